@@ -1,0 +1,47 @@
+"""Generalisation in genetic-programming symbolic regression: two papers, and a regressor."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from srmgp.bundles.detection import find_bundles
+    from srmgp.bundles.probability import cover_probability
+    from srmgp.gp.expression import Expression
+    from srmgp.regressor.estimator import SRMRegressor
+    from srmgp.risk.bound import risk_bound
+    from srmgp.risk.methods import evolve, measure_vc
+    from srmgp.study.problems import load_problem
+
+__version__ = "1.0.0"
+__all__ = [
+    "Expression",
+    "SRMRegressor",
+    "cover_probability",
+    "evolve",
+    "find_bundles",
+    "load_problem",
+    "measure_vc",
+    "risk_bound",
+]
+
+# Imported on first use, so that a worker or `srmgp --help` does not wait for scikit-learn.
+_HOMES = {
+    "Expression": "gp.expression",
+    "SRMRegressor": "regressor.estimator",
+    "cover_probability": "bundles.probability",
+    "evolve": "risk.methods",
+    "find_bundles": "bundles.detection",
+    "load_problem": "study.problems",
+    "measure_vc": "risk.methods",
+    "risk_bound": "risk.bound",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'srmgp' has no attribute {name!r}")
+    return getattr(import_module(f"srmgp.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Feature bundles: the theory, the search simulator, and detection from data."""

@@ -1,0 +1,41 @@
+"""The exact chance that one random tree holds a whole bundle, and the geometric model (Eq. 5)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from srmgp import checks
+
+P_CONSTANT = 0.5  # the share of leaves that are constants, fitted to Table II
+MAX_DEPTH = 12
+
+DEPTHS = {10: 4, 20: 5, 50: 6, 100: 7}  # Table II's depth for each number of features
+TABLE_II = [(f, f * share // 10) for f in DEPTHS for share in (1, 3, 5, 8, 10)]  # (features, bundle)
+
+
+def check_problem(n_features: int, bundle_size: int, depth: int) -> None:
+    checks.whole("n_features", n_features, 1, 10_000)
+    checks.whole("bundle_size", bundle_size, 1)
+    checks.whole("depth", depth, 0, MAX_DEPTH)
+    if bundle_size > n_features:
+        raise ValueError(f"A bundle of {bundle_size} cannot be drawn from {n_features} features")
+
+
+def cover_probability(n_features: int, bundle_size: int, depth: int) -> float:
+    """The chance that a full binary tree with 2**depth random leaves holds all of a bundle.
+
+    A leaf is a constant half the time, and otherwise any feature. We follow the number of bundle
+    features seen so far, leaf by leaf. All terms are positive, so tiny results keep their digits.
+    """
+    check_problem(n_features, bundle_size, depth)
+    new = (1 - P_CONSTANT) * np.arange(bundle_size, -1, -1) / n_features
+    seen = np.zeros(bundle_size + 1)
+    seen[0] = 1.0
+    for _ in range(2**depth):
+        seen = seen * (1 - new) + np.concatenate([[0.0], (seen * new)[:-1]])
+    return min(1.0, float(seen[-1]))
+
+
+def success_within(p: float, evaluations: ArrayLike) -> np.ndarray:
+    """Eq. 5, 1 - (1 - p)**t, in a form that survives a tiny p."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(-np.expm1(np.asarray(evaluations) * np.log1p(-p)))

@@ -1,0 +1,87 @@
+"""Checks on arguments, with messages that name the cause."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def whole(name: str, value: object, low: int, high: float = math.inf) -> int:
+    """Return `value` if it is an integer from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} must be a whole number {_span(low, high)}, not {value!r}")
+    return int(value)
+
+
+def number(name: str, value: object, low: float, high: float = math.inf) -> float:
+    """Return `value` if it is a number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ValueError(f"{name} must be a number {_span(low, high)}, not {value!r}")
+    return float(value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be true or false, not {value!r}")
+    return bool(value)
+
+
+def rates(crossover: float, mutation: float) -> None:
+    """The two operators are exclusive, so their rates cannot exceed 1 together."""
+    if number("crossover", crossover, 0, 1) + number("mutation", mutation, 0, 1) > 1 + 1e-12:
+        raise ValueError(f"crossover + mutation must be 1 at most, not {crossover} + {mutation}")
+
+
+def one_of(name: str, value: object, choices: Iterable[str]) -> str:
+    """Return `value` if it is among `choices`, or else point to the nearest choice."""
+    choices = list(choices)
+    if isinstance(value, str) and value in choices:
+        return value
+    folded = {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(str(value).casefold(), folded, n=1, cutoff=0.5)
+    hint = f" Did you mean {folded[near[0]]!r}?" if near else ""
+    listed = ", ".join(choices[:40]) + (", ..." if len(choices) > 40 else "")
+    raise ValueError(f"Unknown {name} {value!r}.{hint} Choose from: {listed}")
+
+
+def not_a_slip(name: str, value: str, choices: Iterable[str]) -> None:
+    """Refuse a word that is not among `choices` but is one slip of the fingers away from one."""
+    choices = list(choices)
+    for choice in choices:
+        near = len(choice) > 5 and difflib.SequenceMatcher(None, value, choice).ratio() > 0.93
+        if near or sorted(value) == sorted(choice):
+            one_of(name, value, choices)
+
+
+def table(X: ArrayLike, y: ArrayLike, min_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return finite float64 inputs of shape (n, d) and a target of shape (n,)."""
+    inputs, target = matrix("X", X), matrix("y", y)
+    if target.shape[1] != 1:
+        raise ValueError(f"y must be one column, not {target.shape[1]}")
+    if len(inputs) != len(target):
+        raise ValueError(f"X has {len(inputs)} rows but y has {len(target)}")
+    if len(target) < min_rows:
+        raise ValueError(f"At least {min_rows} rows are needed, but there are {len(target)}")
+    for name, values in (("X", inputs), ("y", target)):
+        if not np.isfinite(values).all():
+            row, column = np.argwhere(~np.isfinite(values))[0]
+            raise ValueError(f"{name} is NaN or infinite at row {row}, column {column} (from 0)")
+    return inputs, target[:, 0]
+
+
+def matrix(name: str, values: ArrayLike) -> np.ndarray:
+    """Return `values` as a float64 matrix; a vector becomes one column."""
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers only: {error}") from None
+    if array.ndim not in (1, 2) or array.shape[1:] == (0,):
+        raise ValueError(f"{name} must have the shape (rows, columns), not {array.shape}")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def _span(low: float, high: float) -> str:
+    return f"of {low} or more" if high == math.inf else f"from {low} to {high}"

@@ -1,0 +1,1 @@
+"""Tree GP: primitives, flat trees, evaluation, variation and one evolution loop."""

@@ -1,0 +1,40 @@
+"""The one evolution loop. The methods differ only in the fitness that they hand to it."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from srmgp.gp.evaluate import Data, rmse_each
+from srmgp.gp.rng import Rng
+from srmgp.gp.trees import Population, Tree
+from srmgp.gp.variation import Breeding, Primitives, breed
+
+# (population, training RMSE of each tree) -> a score for each tree, the lower the better
+Fitness = Callable[[Population, np.ndarray], np.ndarray]
+
+
+class Champion(NamedTuple):
+    """The best tree of one generation."""
+
+    tree: Tree
+    rmse: float
+    fitness: float
+
+
+def champions(
+    rng: Rng,
+    population: Population,
+    data: Data,
+    fitness: Fitness,
+    primitives: Primitives,
+    breeding: Breeding,
+) -> Iterator[Champion]:
+    """Evolve for as long as the caller asks, yielding the best tree of each generation."""
+    while True:
+        errors = rmse_each(population, data)
+        scores = fitness(population, errors)
+        order = np.lexsort((errors, scores))  # ties break by RMSE
+        best = order[0]
+        yield Champion(population.tree(best).copy(), float(errors[best]), float(scores[best]))
+        population = breed(rng, population, order, primitives, breeding)

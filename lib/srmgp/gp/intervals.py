@@ -1,0 +1,52 @@
+"""Interval arithmetic (Keijzer 2003): bounds on a value, given bounds on its arguments."""
+
+import math
+
+from srmgp.gp import elementary
+from srmgp.gp.lanes import first, full
+from srmgp.jit import inner
+
+Interval = tuple[float, float]
+UNBOUNDED = (-math.inf, math.inf)
+
+
+@inner
+def multiply(a: Interval, b: Interval) -> Interval:
+    p, q, r, s = a[0] * b[0], a[0] * b[1], a[1] * b[0], a[1] * b[1]
+    return min(p, q, r, s), max(p, q, r, s)
+
+
+@inner
+def invert(a: Interval) -> Interval:
+    return UNBOUNDED if a[0] <= 0.0 <= a[1] else (1.0 / a[1], 1.0 / a[0])
+
+
+@inner
+def absolute(a: Interval) -> Interval:
+    return max(a[0], -a[1], 0.0), max(-a[0], a[1])
+
+
+@inner
+def sqrt(a: Interval) -> Interval:
+    low, high = absolute(a)
+    return math.sqrt(low), math.sqrt(high)
+
+
+@inner
+def exp(a: Interval) -> Interval:
+    return first(elementary.exp(full(a[0]))), first(elementary.exp(full(a[1])))
+
+
+@inner
+def log(a: Interval) -> Interval:
+    low, high = absolute(a)
+    return (elementary.ln(low), elementary.ln(high)) if low > 0.0 else UNBOUNDED
+
+
+@inner
+def sin(a: Interval) -> Interval:
+    p, q = first(elementary.sin(full(a[0]))), first(elementary.sin(full(a[1])))
+    start, end = a[0] / math.tau, a[1] / math.tau
+    trough = (start + 0.25) // 1.0 < (end + 0.25) // 1.0
+    crest = (start - 0.25) // 1.0 < (end - 0.25) // 1.0
+    return -1.0 if trough else min(p, q), 1.0 if crest else max(p, q)

@@ -1,0 +1,198 @@
+"""Trees as text, LaTeX and sympy, and text as trees. Text is parsed, never evaluated."""
+
+import ast
+import keyword
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from srmgp import checks
+from srmgp.gp import trees
+from srmgp.gp.primitives import CODES, CONSTANT, OPERATORS, VARIABLE
+from srmgp.gp.trees import Tree
+
+MAX_DEPTH = 150  # Python's own parser stops at 200 nested brackets
+TOO_DEEP = f"A formula can be at most {MAX_DEPTH} levels deep"
+
+_SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
+# How tightly an operator binds, and how tightly its arguments must bind to need no brackets.
+_TEXT = {
+    "add": (_SUM, _SUM, _PRODUCT),
+    "sub": (_SUM, _SUM, _PRODUCT),
+    "mul": (_PRODUCT, _PRODUCT, _POWER),
+    "div": (_PRODUCT, _PRODUCT, _POWER),
+    "neg": (_SIGN, _POWER),
+    "square": (_POWER, _ATOM),
+}
+_LATEX = _TEXT | {"div": (_POWER, _SUM, _SUM), "inv": (_POWER, _SUM)}
+_SYMBOLS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
+_ESCAPES = {"\\": r"\backslash ", "^": r"\hat{}", "~": r"\sim "} | {c: "\\" + c for c in "%&#_{}$"}
+
+Names = Sequence[str] | None
+_Printed = tuple[str, int]
+
+
+def name_of(column: int, names: Names) -> str:
+    return f"x{column + 1}" if names is None else names[column]
+
+
+def fold(
+    tree: Tree, constant: Callable[..., Any], variable: Callable[..., Any], call: Callable[..., Any]
+) -> Any:
+    """Build a value from the leaves up: constant(value), variable(column), call(operator, *parts)."""
+    stack: list[Any] = []
+    for value, column, _, op in reversed(tree.tolist()):
+        if op == CONSTANT:
+            stack.append(constant(value))
+        elif op == VARIABLE:
+            stack.append(variable(column))
+        else:
+            stack.append(call(OPERATORS[op], *[stack.pop() for _ in range(OPERATORS[op].arity)]))
+    return stack[0]
+
+
+def _join(template: str, binding: Sequence[int], parts: Sequence[_Printed], pair: str) -> _Printed:
+    texts = [
+        text if level >= need else pair.format(text)
+        for (text, level), need in zip(parts, binding[1:], strict=True)
+    ]
+    return template.format(*texts), binding[0]
+
+
+def _digits(value: float, digits: int | None) -> str:
+    return repr(value).removesuffix(".0") if digits is None else f"{value:.{digits}g}"
+
+
+def to_text(tree: Tree, names: Names, digits: int | None = None) -> str:
+    def constant(value: float) -> _Printed:
+        text = _digits(value, digits)
+        return text, _SIGN if text[0] == "-" else _ATOM
+
+    def variable(column: int) -> _Printed:
+        name = name_of(column, names)
+        plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        return name if plain else "`" + name.replace("`", "``") + "`", _ATOM
+
+    def call(operator: Any, *parts: _Printed) -> _Printed:
+        if operator.name == "neg" and re.fullmatch(r"[\d.]+(e[+-]\d+)?", parts[0][0]):
+            return f"neg({parts[0][0]})", _ATOM  # "-2" would read back as one constant
+        binding = _TEXT.get(operator.name, (_ATOM, _SUM))
+        return _join(operator.text, binding, parts, "({})")
+
+    return str(fold(tree, constant, variable, call)[0])
+
+
+def latex_name(name: str) -> str:
+    """A column's name as inert LaTeX: x1 gets a subscript, and anything else stays text."""
+    if match := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
+        return f"{match[1]}_{{{match[2]}}}" if match[2] else name
+    escapes = _ESCAPES | {"<": "{<}", ">": "{>}"}
+    pieces = re.split(r"([\\^~%&#_{}$<>])", " ".join(name.split()))
+    return "{" + "".join(escapes.get(piece, rf"\text{{{piece}}}") for piece in pieces if piece) + "}"
+
+
+def to_latex(tree: Tree, names: Names, digits: int | None = None) -> str:
+    def constant(value: float) -> _Printed:
+        mantissa, _, exponent = _digits(value, digits).partition("e")
+        text = rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+        return text, _SIGN if text[0] == "-" else _POWER if exponent else _ATOM
+
+    def call(operator: Any, *parts: _Printed) -> _Printed:
+        binding = _LATEX.get(operator.name, (_ATOM, _SUM))
+        return _join(operator.latex, binding, parts, r"\left({}\right)")
+
+    return str(fold(tree, constant, lambda j: (latex_name(name_of(j, names)), _ATOM), call)[0])
+
+
+def to_sympy(tree: Tree, names: Names, protected: bool) -> Any:
+    import sympy
+
+    def constant(value: float) -> Any:
+        exact = value.is_integer() and abs(value) < 1e6
+        return sympy.Integer(int(value)) if exact else sympy.Float(value, 17)
+
+    def call(operator: Any, *parts: Any) -> Any:
+        if operator.protection:
+            argument, fallback = parts[operator.protection[0]], operator.protection[1]
+            if argument.is_zero:
+                return sympy.Integer(fallback)
+            if protected and argument.is_zero is None:
+                zero = sympy.Eq(argument, 0, evaluate=False)
+                cases = (fallback, zero), (operator.sympy(sympy, *parts), True)
+                return sympy.Piecewise(*cases, evaluate=False)
+        return operator.sympy(sympy, *parts)
+
+    return fold(tree, constant, lambda j: sympy.Symbol(name_of(j, names), real=True), call)
+
+
+def power(base: Tree, exponent: int) -> Tree:
+    """A positive whole power, from squares and products."""
+    if exponent == 1:
+        return base
+    half = trees.call("square", power(base, exponent // 2))
+    return trees.call("mul", half, base) if exponent % 2 else half
+
+
+def parse(text: str, names: Names) -> Tree:
+    quoted: dict[str, str] = {}
+
+    def hide(match: re.Match[str]) -> str:
+        quoted[key := f"__quoted{len(quoted)}"] = match[1].replace("``", "`")
+        return key
+
+    source = re.sub(r"`((?:[^`]|``)*)`", hide, text).replace("^", "**")
+    try:
+        root = ast.parse(" ".join(source.split()), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        if "too many nested" in str(error) or isinstance(error, RecursionError | MemoryError):
+            raise ValueError(TOO_DEEP) from None
+        raise ValueError(f"Cannot read the formula {text[:80]!r}: {error.args[0]}") from None
+
+    def column(name: str) -> int:
+        if names is not None:
+            return names.index(checks.one_of("variable", name, names))
+        if not re.fullmatch(r"x[1-9][0-9]{0,7}", name):
+            raise ValueError(f"Unknown variable {name!r}: without names they are x1, x2, ...")
+        return int(name[1:]) - 1
+
+    def build(node: ast.expr, level: int) -> Tree:
+        if level > MAX_DEPTH:
+            raise ValueError(TOO_DEEP)
+        if (value := _number(node)) is not None:
+            return trees.constant(value)
+        match node:
+            case ast.Name(id=name):
+                return trees.variable(column(quoted.get(name, name)))
+            case ast.UnaryOp(op=ast.USub(), operand=a):
+                return trees.call("neg", build(a, level + 1))
+            case ast.BinOp(left=a, op=ast.Pow(), right=b):
+                exponent = _number(b)
+                if exponent is None or not exponent.is_integer() or not 1 <= abs(exponent) <= 64:
+                    raise ValueError("A power must be a whole number from -64 to 64, and not 0")
+                result = power(build(a, level + 1), int(abs(exponent)))
+                return result if exponent > 0 else trees.call("inv", result)
+            case ast.BinOp(left=a, op=op, right=b) if type(op) in _SYMBOLS:
+                return trees.call(_SYMBOLS[type(op)], build(a, level + 1), build(b, level + 1))
+            case ast.Call(func=ast.Name(id=name), args=parts, keywords=[]):
+                arity = OPERATORS[CODES[checks.one_of("function", name, CODES)]].arity
+                if len(parts) != arity:
+                    raise ValueError(f"{name} takes {arity} argument(s), not {len(parts)}")
+                match parts:
+                    case [ast.Call(func=ast.Name(id="abs"), args=[a])] if name in ("sqrt", "log"):
+                        parts = [a]  # these two take the absolute value anyway
+                return trees.call(name, *(build(part, level + 1) for part in parts))
+        raise ValueError(f"Cannot read the formula: {type(node).__name__} is not arithmetic")
+
+    return build(root, 1)
+
+
+def _number(node: ast.expr) -> float | None:
+    sign = 1.0
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        sign, node = -1.0, node.operand
+    if not isinstance(node, ast.Constant) or type(node.value) not in (int, float):
+        return None
+    if not math.isfinite(value := float(str(node.value))):
+        raise ValueError("A constant in the formula is too large")
+    return sign * value

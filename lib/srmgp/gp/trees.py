@@ -1,0 +1,101 @@
+"""Flat trees: an array of nodes in prefix order, so that every subtree is a slice.
+
+Node k's subtree is `tree[k : k + tree[k].length]`. Its first argument starts at k + 1, and its
+second straight after the first. A leaf is worth `value`, times an input column if a variable.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from srmgp.gp.primitives import ARITY, CODES, CONSTANT, VARIABLE
+from srmgp.jit import inner, kernel
+
+NODE = np.dtype([("value", "<f8"), ("column", "<i4"), ("length", "<i2"), ("op", "<i2")], align=True)
+Tree = np.ndarray
+MAX_NODES = 16_383
+
+
+class Population(NamedTuple):
+    """Trees laid end to end: tree i is `nodes[starts[i] : starts[i + 1]]`."""
+
+    nodes: np.ndarray
+    starts: np.ndarray
+
+    def tree(self, i: int) -> Tree:
+        return self.nodes[self.starts[i] : self.starts[i + 1]]
+
+
+def constant(value: float) -> Tree:
+    return np.array([(value, 0, 1, CONSTANT)], NODE)
+
+
+def variable(column: int, weight: float = 1.0) -> Tree:
+    return np.array([(weight, column, 1, VARIABLE)], NODE)
+
+
+def call(name: str, *arguments: Tree) -> Tree:
+    """The tree that applies an operator to other trees."""
+    length = 1 + sum(map(len, arguments))
+    if length > MAX_NODES:
+        raise ValueError(f"A formula can have at most {MAX_NODES} nodes")
+    root = np.array([(0.0, 0, length, CODES[name])], NODE)
+    return np.frombuffer(bytearray().join(part.tobytes() for part in (root, *arguments)), NODE)
+
+
+def arguments(tree: Tree) -> list[Tree]:
+    """The subtrees directly under the root."""
+    if len(tree) == 1:
+        return []
+    split = 1 + int(tree["length"][1])
+    return [part for part in (tree[1:split], tree[split:]) if len(part)]
+
+
+def columns(tree: Tree) -> np.ndarray:
+    """The distinct input columns that a tree reads, in order."""
+    return np.unique(tree["column"][tree["op"] == VARIABLE])
+
+
+def compact(tree: Tree) -> tuple[Tree, np.ndarray]:
+    """A copy that reads columns 0, 1, ..., and the columns that those stand for."""
+    used, copy = columns(tree), tree.copy()
+    copy["column"] = np.searchsorted(used, tree["column"])
+    return copy, used
+
+
+@inner
+def second(tree: Tree, k: int) -> int:
+    """Where node k's second argument starts; for a unary node, its only one."""
+    after_first = k + 1 + tree[k + 1].length
+    return after_first if after_first < k + tree[k].length else k + 1
+
+
+@inner
+def set_lengths(tree: Tree) -> None:
+    for k in range(len(tree) - 1, -1, -1):
+        end = k + 1
+        if tree[k].op >= 0:
+            for _ in range(ARITY[tree[k].op]):
+                end += tree[end].length
+        tree[k].length = end - k
+
+
+@inner
+def height(tree: Tree, scratch: np.ndarray) -> int:
+    """The number of levels; a lone leaf has 1."""
+    for k in range(len(tree) - 1, -1, -1):
+        scratch[k] = 1 if tree[k].op < 0 else 1 + max(scratch[k + 1], scratch[second(tree, k)])
+    return scratch[0]
+
+
+@kernel
+def depth(tree: Tree) -> int:
+    return height(tree, np.empty(len(tree), np.int64))
+
+
+@inner
+def copy(source: Tree, out: Tree) -> int:
+    """Write `source` at the start of `out`, and return its length."""
+    for k in range(len(source)):
+        out[k] = source[k]
+    return len(source)

@@ -1,0 +1,1 @@
+"""A scikit-learn regressor that chooses a formula by structural risk minimisation."""

@@ -1,0 +1,1 @@
+"""Estimates of the expected risk, and the fitness that each method builds from them."""

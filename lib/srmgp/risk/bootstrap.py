@@ -1,0 +1,64 @@
+"""The .632 bootstrap estimate of a model's error (Eq. 12)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from srmgp.gp.evaluate import Data, mse, predict, to_blocks
+from srmgp.gp.fitting import fit, independent, leaves
+from srmgp.gp.lanes import WIDTH, blocks, full, load, sqrt, total
+from srmgp.gp.rng import Rng, uniform
+from srmgp.gp.trees import Tree
+from srmgp.jit import kernel
+
+B = 200
+
+
+class Resamples(NamedTuple):
+    """B bootstrap samples, as weights on the training rows."""
+
+    inside: np.ndarray  # (B, blocks, WIDTH): how often each row was drawn, over n
+    outside: np.ndarray  # (B, blocks, WIDTH): equal weights on the rows that were not
+    outside_by_row: np.ndarray  # (n, blocks of samples, WIDTH): the same, one lane per sample
+    shares: np.ndarray  # (blocks of samples, WIDTH): each sample's part in V_err
+
+
+def resample(rng: Rng, n: int) -> Resamples:
+    """Draw the samples. Eq. 12's double sum becomes one weighted sum over them."""
+    draws = uniform(rng, B * n, 0.0, float(n)).astype(int).reshape(B, n)
+    counts = np.array([np.bincount(draw, minlength=n) for draw in draws])
+    absent = counts == 0
+    outside = absent / np.maximum(absent.sum(axis=1, keepdims=True), 1)
+    parts = absent / np.maximum(absent.sum(axis=0), 1) / n
+    shares = np.array([[math.fsum(row)] for row in parts])
+    return Resamples(_zero_filled(counts.T / n), _zero_filled(outside.T), _zero_filled(outside), _zero_filled(shares)[0])
+
+
+def _zero_filled(columns: np.ndarray) -> np.ndarray:
+    return to_blocks(np.pad(columns, [(0, -len(columns) % WIDTH), (0, 0)]))
+
+
+@kernel
+def as_printed(tree: Tree, error: float, data: Data, samples: Resamples) -> float:
+    """Eq. 12, where E(b) is the unchanged model's RMSE on the rows that sample b left out."""
+    outputs, count, variance = predict(tree, data.X), len(samples.shares), full(0.0)
+    for block in range(count):
+        squares = full(0.0)
+        for row in range(len(samples.outside_by_row)):
+            residual = outputs[row // WIDTH, row % WIDTH] - data.y[row // WIDTH, row % WIDTH]
+            squares += residual * residual * load(samples.outside_by_row, row * count + block)
+        variance += load(samples.shares, block) * sqrt(squares)
+    return 0.368 * error + 0.632 * total(variance) if error < math.inf else math.inf
+
+
+@kernel
+def refitted(tree: Tree, error: float, data: Data, samples: Resamples) -> float:
+    """Eq. 12, with the coefficients refitted to each sample by two Levenberg-Marquardt steps."""
+    free, tape, variance = independent(tree, leaves(tree, True), data), blocks(len(tree)), 0.0
+    for b in range(B):
+        share, model = samples.shares[b // WIDTH, b % WIDTH], tree.copy()
+        if share > 0:
+            fit(model, free, Data(data.X, data.y, samples.inside[b]), 2, 0.0)
+            variance += share * math.sqrt(mse(model, Data(data.X, data.y, samples.outside[b]), tape))
+    return 0.368 * error + 0.632 * variance

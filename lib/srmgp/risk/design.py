@@ -1,0 +1,106 @@
+"""Fitting h to the experiments, and deciding where to spend them (sections III-B and III-C)."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from srmgp.gp.lanes import WIDTH, blocks, full, load, store
+from srmgp.jit import inner, kernel, outlined
+from srmgp.risk.bound import phi
+
+RATIOS = (0.5, 0.8, 1.0, 1.2, 2, 2.5, 3, 3.5, 5, 6.5, 8, 10, 15, 20, 30)  # n / h'
+REPEATS = 20
+POINTS = len(RATIOS)
+TOTAL = POINTS * REPEATS
+CAP = TOTAL // 4  # the most experiments that one point may hold
+
+# h is chosen in steps of 1.2%, finer than the measurement's noise, up to 445. It starts at 1,
+# because a free threshold shatters one point whatever the formula.
+GRID = np.cumprod([1.0] + [1.012] * (16 * WIDTH - 1))
+
+
+class Design(NamedTuple):
+    """The design points, and what Eq. 10 predicts at each."""
+
+    sizes: np.ndarray  # n at each point
+    curves: np.ndarray  # Phi(n / h) for each point and each h on the grid
+
+
+class Results(NamedTuple):
+    """Each point has a sequence of experiments, and a setting uses the first `counts` of each."""
+
+    deviations: np.ndarray  # (POINTS, CAP); NaN where an experiment has not been run
+    counts: np.ndarray
+    sums: np.ndarray
+    squares: np.ndarray
+
+
+@lru_cache(maxsize=128)
+def design_for(guess: int) -> Design:
+    """The design around a first guess h' at the VC dimension."""
+    sizes = np.array([max(1, int(ratio * guess + 0.5)) for ratio in RATIOS])
+    curves = blocks(POINTS * len(GRID) // WIDTH).reshape(POINTS, -1)
+    curves[:] = phi((sizes[:, None] / GRID).ravel()).reshape(POINTS, -1)
+    return Design(sizes, curves)
+
+
+@kernel
+def no_results() -> Results:
+    deviations, counts = np.empty((POINTS, CAP)), np.zeros(POINTS, np.int64)
+    deviations[:] = np.nan
+    return Results(deviations, counts, np.zeros(POINTS), np.zeros(POINTS))
+
+
+@inner
+def resize(results: Results, point: int, change: int) -> None:
+    """Use one experiment more (+1) or one fewer (-1) at a point."""
+    deviation = results.deviations[point, results.counts[point] + min(change, 0)]
+    results.counts[point] += change
+    results.sums[point] += change * deviation
+    results.squares[point] += change * deviation * deviation
+
+
+@inner
+def misfit(results: Results, point: int, expected: float) -> float:
+    """A point's sum of (deviation - expected)**2. `expected` may be a number or Lanes."""
+    linear = results.counts[point] * expected - 2 * results.sums[point]
+    return results.squares[point] + expected * linear
+
+
+@outlined
+def fit_h(design: Design, results: Results, scratch: np.ndarray) -> tuple[int, float]:
+    """The place on the grid of the h that minimises Eq. 11, and that MSE."""
+    count = len(GRID) // WIDTH
+    for block in range(count):
+        squares = full(0.0)
+        for point in range(POINTS):
+            squares += misfit(results, point, load(design.curves, point * count + block))
+        store(scratch, block, squares)
+    best, least = 0, np.inf
+    for place in range(len(GRID)):
+        if scratch[place] < least:
+            best, least = place, scratch[place]
+    return best, least / TOTAL
+
+
+@kernel
+def contributions(design: Design, results: Results, place: int, mse: float) -> np.ndarray:
+    """Step 4: (the MSE without a point - the MSE) / n, at the current h. Larger is better."""
+    out = np.zeros(POINTS)
+    for point in range(POINTS):
+        rest = mse * TOTAL - misfit(results, point, design.curves[point, place])
+        if results.counts[point] > 0:
+            out[point] = (rest / (TOTAL - results.counts[point]) - mse) / design.sizes[point]
+    return out
+
+
+@kernel
+def best_first(merit: np.ndarray) -> np.ndarray:
+    """The points in order of falling merit, by insertion sort, which keeps ties in order."""
+    order = np.arange(POINTS)
+    for i in range(1, POINTS):
+        while i > 0 and merit[order[i]] > merit[order[i - 1]]:
+            order[i], order[i - 1] = order[i - 1], order[i]
+            i -= 1
+    return order

@@ -1,0 +1,1 @@
+"""The experiments: problems, records, execution, statistics, plots and notebooks."""

@@ -1,0 +1,92 @@
+"""Running tasks on local cores or on a Dask cluster, behind one Executor interface."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from srmgp.study.store import Record
+from srmgp.study.tasks import Task, perform, warm_up
+
+Workers = tuple[Executor, Callable[[np.ndarray], Any]]  # and how to hand them a table
+
+
+def execute(
+    tasks: Sequence[Task], tables: Mapping[str, np.ndarray], jobs: int = 0, scheduler: str = ""
+) -> Generator[tuple[Task, Record], None, None]:
+    """Yield each task with its record as it finishes. Only the caller touches the disk."""
+    workers = _cluster(scheduler) if scheduler else _local(tasks, jobs)
+    with workers as (executor, share), _progress(len(tasks)) as bar:
+        shared = {name: share(table) for name, table in tables.items()}
+        futures = {
+            executor.submit(perform, task.describe(), shared.get(task.dataset or "")): task
+            for task in tasks
+        }
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+            bar.update()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _progress(total: int) -> Any:
+    if os.environ.get("SRMGP_TERMINAL"):  # under `srmgp study`, nobody watches the notebook
+        from tqdm.std import tqdm as text_bar
+
+        pace = 0.2 if os.isatty(2) else 20
+        return text_bar(total=total, unit="run", file=sys.__stderr__, mininterval=pace, smoothing=0)
+    return tqdm(total=total, unit="run", smoothing=0, leave=False)
+
+
+@contextmanager
+def _local(tasks: Sequence[Task], jobs: int) -> Iterator[Workers]:
+    for kind in {type(task).__name__ for task in tasks}:
+        warm_up(kind)  # once here, and not in every worker
+    context = multiprocessing.get_context("spawn")
+    lifeline, ours = context.Pipe(duplex=False)
+    count = max(1, min(jobs or cores(), len(tasks)))
+    pool = ProcessPoolExecutor(count, context, _follow, (lifeline,))
+    try:
+        yield pool, lambda table: table
+    except BaseException:
+        ours.close()  # do not wait for the runs under way
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+        ours.close()
+        lifeline.close()
+
+
+def _follow(lifeline: Connection) -> None:
+    """End this worker as soon as the parent closes the pipe, or dies."""
+
+    def watch() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('A scheduler needs Dask: pip install ".[cluster]"') from None
+    with Client(address, timeout=20) as client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        # Unlike scattered data, a task's result is made again if its worker dies.
+        yield client.get_executor(pure=False), lambda table: client.submit(np.asarray, table)

@@ -1,0 +1,122 @@
+"""Which tasks make up each experiment, and their records as tidy tables: one row a run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from srmgp.bundles.probability import DEPTHS, TABLE_II
+from srmgp.risk.fitness import PAPER_METHODS
+from srmgp.study.problems import functions_for
+from srmgp.study.study import Study
+from srmgp.study.tasks import Cover, Run, Solve
+
+ABLATION_SEEDS = 10_000  # the variants are judged on seeds that the main study does not use
+
+_KEIJZER = {"functions": ("add", "mul", "inv", "neg", "sqrt"), "constant_sd": 5.0}
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "GP": ("gp", {}),
+    "GPSRM": ("gpsrm", {}),
+    "converged trainer": ("gpsrm", {"trainer": "converged"}),
+    "constants only": ("gpsrm", {"coefficients": "constants"}),
+    "bound on MSE": ("gpsrm", {"bound_on": "mse"}),
+    "converged, on MSE": ("gpsrm", {"trainer": "converged", "bound_on": "mse"}),
+    "literal h = 50": ("gpsrm", {"literal_h": True}),
+    "gamma 0.05": ("gpsrm", {"gamma": 0.05}),
+    "gamma 0.5": ("gpsrm", {"gamma": 0.5}),
+    "BGP": ("bgp", {}),
+    "BGP, refitted": ("bgp", {"refit": True}),
+    "size penalty": ("parsimony", {}),
+    "counted h": ("nodecount", {}),
+    "GP, Keijzer's set": ("gp", _KEIJZER),
+    "GPSRM, Keijzer's set": ("gpsrm", _KEIJZER),
+}
+
+
+def _seeds(study: Study, count: int, first: int = 0) -> range:
+    return range(study.seed + first, study.seed + first + count)
+
+
+def _run(study: Study, problem: str, method: str, seed: int, **changes: Any) -> Run:
+    settings = study.settings(**{"functions": functions_for(problem)} | changes)
+    return Run(problem, method, seed, settings)
+
+
+def _run_table(study: Study, tasks: Sequence[Run], labels: Sequence[str]) -> pd.DataFrame:
+    rows = [
+        {"problem": task.problem, "method": label, "seed": task.seed}
+        | {name: values[-1] for name, values in record["history"].items()}
+        | {name: value for name, value in record.items() if name != "task"}
+        for task, label, record in zip(tasks, labels, study.records(tasks), strict=True)
+    ]
+    return pd.DataFrame(rows)
+
+
+def replication(study: Study, methods: Sequence[str] = PAPER_METHODS) -> pd.DataFrame:
+    """The first paper's experiment: the final train, test, size and h, and their `history`."""
+    tasks = [
+        _run(study, problem, method, seed)
+        for seed in _seeds(study, study.runs)
+        for problem in study.problems
+        for method in methods
+    ]
+    return _run_table(study, tasks, [task.method.upper() for task in tasks])
+
+
+def ablation(study: Study) -> pd.DataFrame:
+    """Each variant on the synthetic problems; Keijzer's functions on his four only."""
+    if not study.laws:
+        raise ValueError("The variants are run on f1 to f8: put one of them in `problems`")
+    labelled = [
+        (label, _run(study, problem, method, seed, **changes))
+        for seed in _seeds(study, study.ablation_runs, ABLATION_SEEDS)
+        for problem in study.laws
+        for label, (method, changes) in VARIANTS.items()
+        if changes is not _KEIJZER or problem >= "f5"
+    ]
+    return _run_table(study, [task for _, task in labelled], [label for label, _ in labelled])
+
+
+def by_generation(runs: pd.DataFrame) -> pd.DataFrame:
+    """Unfold each run's `history` into one row a generation."""
+    history = pd.DataFrame(runs["history"].tolist(), index=runs.index)
+    labels = runs.drop(columns=["history", *history.columns], errors="ignore")
+    rows = history.explode(list(history.columns)).dropna().astype(float)
+    if "generation" not in rows:
+        rows["generation"] = rows.groupby(level=0).cumcount()
+    return labels.join(rows, how="inner").reset_index(drop=True)
+
+
+def covering(
+    study: Study, arm: str, problems: Sequence[tuple[int, int]] = TABLE_II, **changes: Any
+) -> pd.DataFrame:
+    """The second paper's simulation, in one arm."""
+    tasks = [
+        Cover(study.search(features, bundle, DEPTHS[features], arm=arm, **changes), seed)
+        for features, bundle in problems
+        for seed in _seeds(study, study.bundle_runs)
+    ]
+    rows = [
+        {"features": task.search.n_features, "bundle": task.search.bundle_size, "arm": arm}
+        | changes
+        | {name: value for name, value in record.items() if name != "task"}
+        for task, record in zip(tasks, study.records(tasks), strict=True)
+    ]
+    return pd.DataFrame(rows)
+
+
+def solving(study: Study) -> pd.DataFrame:
+    """Real GP on Table II's products and on the matching sums; GPSRM up to 20 features."""
+    tasks = [
+        Solve(target, features, bundle, method, seed, study.settings())
+        for target in ("product", "sum")
+        for features, bundle in TABLE_II
+        for method in (("gp", "gpsrm") if features <= 20 else ("gp",))
+        for seed in _seeds(study, study.solve_runs)
+    ]
+    rows = [
+        {"target": task.target, "features": task.n_features, "bundle": task.bundle_size}
+        | {"method": task.method.upper(), "covered": record["covered"], "solved": record["solved"]}
+        for task, record in zip(tasks, study.records(tasks), strict=True)
+    ]
+    return pd.DataFrame(rows)

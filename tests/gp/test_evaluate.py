@@ -1,0 +1,112 @@
+import tracemalloc
+
+import naive
+import numba
+import numpy as np
+import pytest
+
+from srmgp import Expression
+from srmgp.gp import evaluate, fitting, rng
+from srmgp.gp.expression import tree_of
+from srmgp.gp.lanes import blocks
+from srmgp.gp.primitives import ARITY, BASIC_FUNCTIONS, CODES
+
+X = np.random.default_rng(0).uniform(-2, 2, (45, 3))
+jacobian = numba.njit(lambda *arguments: fitting.linearise(*arguments))
+
+
+def test_every_operator_has_a_twin():
+    assert set(naive.FUNCTIONS) == set(CODES)
+
+
+def test_arithmetic_matches_numpy_to_the_last_bit():
+    rows = np.vstack([X, np.zeros(3)])
+    for tree in naive.random_trees(300, (*BASIC_FUNCTIONS, "inv"), deepest=6):
+        np.testing.assert_array_equal(Expression(tree)(rows), naive.evaluate(tree, rows))
+
+
+@pytest.mark.parametrize(
+    ("name", "x"),
+    [
+        ("exp", np.r_[np.linspace(-700, 709.7, 9001), 710, -800, 1e300, np.inf, -np.inf, np.nan]),
+        ("expneg", np.linspace(-50, 50, 999)),
+        ("log", np.r_[np.geomspace(5e-324, 1e308, 9001), np.linspace(-2, 2, 999), 0, np.inf, np.nan]),
+        ("sin", np.r_[np.linspace(-1e5, 1e5, 9001), np.linspace(-7, 7, 999), np.inf, np.nan]),
+        ("cos", np.r_[np.linspace(-1e5, 1e5, 9001), np.linspace(-7, 7, 999), np.inf, np.nan]),
+    ],
+)
+def test_elementary_functions_match_the_c_library(name, x):
+    e = Expression.parse(f"{name}(x1)")
+    np.testing.assert_allclose(e(x), naive.evaluate(tree_of(e), x[:, None]), rtol=2e-15, atol=1e-300)
+
+
+def test_a_sine_stays_bounded_on_huge_arguments():
+    assert np.abs(Expression.parse("sin(x1)")(np.geomspace(1e9, 1e300, 500))).max() <= 1 + 1e-15
+
+
+@pytest.mark.parametrize("n", [1, 31, 32, 33, 45])
+def test_rmse_counts_each_row_once(n):
+    y = np.arange(n, dtype=float)
+    for tree in naive.random_trees(20, BASIC_FUNCTIONS):
+        expected = np.sqrt(np.mean((naive.evaluate(tree, X[:n]) - y) ** 2))
+        assert evaluate.rmse(tree, evaluate.pack(X[:n], y)) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("formula", ["exp(x1)", "exp(x1) - exp(x1)"])
+def test_overflow_gives_an_infinite_error(formula):
+    data = evaluate.pack(np.array([[1.0], [900.0]]), np.zeros(2))
+    assert evaluate.rmse(tree_of(formula), data) == np.inf
+
+
+@pytest.mark.parametrize("name", CODES)
+def test_derivatives_match_finite_differences(name):
+    inner = "0.7*x1 + x2, x3 - 2.5" if ARITY[CODES[name]] == 2 else "0.7*x1 + x2"
+    tree = tree_of(f"x3*{name}({inner})")
+    free, data = fitting.leaves(tree, True), evaluate.pack(X[:32], np.zeros(32), None)
+    system = blocks(len(free) + 1)
+    jacobian(tree, free, data, blocks(2 * len(tree)), system)
+    for i, k in enumerate(free):
+        up, down = tree.copy(), tree.copy()
+        up["value"][k] += 1e-6
+        down["value"][k] -= 1e-6
+        slope = (naive.evaluate(up, X[:32]) - naive.evaluate(down, X[:32])) / 2e-6
+        np.testing.assert_allclose(system[i] * np.sqrt(32), slope, rtol=1e-5, atol=1e-7)
+
+
+def test_least_squares_matches_numpy_and_skips_a_dependent_column():
+    A = np.column_stack([X[:32] * [1e-20, 1, 1e20], X[:32, 1] * 3, np.sin(X[:32, 0])])
+    y = np.cos(X[:32, 2])
+    coefficients, kept = fitting.least_squares(np.vstack([A.T, y]).copy(), 5, 1, 0.0)
+    plain = np.column_stack([X[:32], np.sin(X[:32, 0])])
+    np.testing.assert_allclose(A @ coefficients, plain @ np.linalg.lstsq(plain, y)[0], rtol=1e-9)
+    assert kept.tolist() == [0, 1, 2, 4]
+
+
+def test_fitting_recovers_known_coefficients():
+    tree = tree_of("1.0*exp(x1) + 0.1").copy()
+    data = evaluate.pack(X, 2.5 * np.exp(0.6 * X[:, 0]) - 3)
+    assert fitting.fit(tree, fitting.leaves(tree, True), data, 50, 0.0) < 1e-20
+    np.testing.assert_allclose(tree["value"][tree["op"] < 0], [2.5, 0.6, -3])
+
+
+def test_many_rows_need_little_more_memory_than_the_result():
+    rows, e = np.ones((1_000_000, 2)), Expression.parse(" + ".join(["x1*x2"] * 40))
+    e(rows[:1])
+    tracemalloc.start()
+    assert (e(rows) == 40).all()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 16e6
+
+
+def test_the_generator_is_splitmix64():
+    # The reference implementation's first outputs from the state 1234567.
+    expected = [6457827717110365317, 3203168211198807973, 9817491932198370423]
+    drawn = rng.uniform(np.array([1234567], np.uint64), 3, 0.0, 1.0)
+    assert drawn.tolist() == [(value >> 11) / 2**53 for value in expected]
+
+
+def test_normal_draws_are_normal():
+    from scipy.stats import kstest
+
+    assert kstest(rng.normals(rng.stream(0), 20_000), "norm").pvalue > 0.01

@@ -1,0 +1,87 @@
+import pickle
+
+import naive
+import numpy as np
+import pytest
+import sympy
+from latex2mathml.converter import convert
+
+from srmgp import Expression
+from srmgp.gp.expression import tree_of
+
+NAMES = ["N", "E", "lambda", "sin", "yield %", "m/s", "2x", "größe", "a`b^c", r"\input{x}$<i>"]
+
+
+def test_text_reads_back_as_the_same_tree():
+    for tree in naive.random_trees(1500):
+        assert tree_of(str(Expression(tree))).tobytes() == tree.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("x1*x2 + 0.5", 6.5),
+        ("x1 - (x2 - 1)", 0),
+        ("-x1^2", -4),
+        ("(-2)**2 - -1", 5),
+        ("x2**-2 * x1**5", 32 / 9),
+        ("x1/(x2 - x2)", 1),
+        ("sqrt(-8*x1)", 4),
+        ("log(x1 - 2)", 0),
+    ],
+)
+def test_known_values(text, value):
+    assert Expression.parse(text)([[2, 3]]) == pytest.approx([value])
+
+
+def test_sympy_agrees_with_the_evaluator_protection_included():
+    symbols = sympy.symbols("x1:4", real=True)
+    functions = ("add", "sub", "mul", "div", "sqrt", "log", "inv", "square", "neg", "expneg", "cos")
+    for tree in naive.random_trees(80, functions, deepest=3):
+        e = Expression(tree)
+        for row in ([-2, 0, 2], [0, 1.5, -0.5]):
+            exact = e.to_sympy().subs(dict(zip(symbols, row, strict=True)))
+            assert float(exact) == pytest.approx(e([row])[0], rel=1e-9, abs=1e-12), e
+
+
+def test_awkward_names_work_everywhere():
+    plain = Expression.parse(" + ".join(f"{j}*sin(x{j})" for j in range(1, 11)))
+    named = Expression(tree_of(plain), NAMES)
+    assert tree_of(Expression.parse(str(named), NAMES)).tobytes() == tree_of(plain).tobytes()
+    assert {symbol.name for symbol in named.to_sympy().free_symbols} == set(NAMES)
+    assert r"\input" not in named.to_latex()
+    assert "<i>" not in convert(named.to_latex())
+    assert pickle.loads(pickle.dumps(named)) == named
+
+
+def test_latex_keeps_the_brackets_that_matter():
+    assert Expression.parse("(x1 - 2e-9)**2/x2").to_latex() == (
+        r"\frac{{\left(x_{1} - 2 \times 10^{-9}\right)}^{2}}{x_{2}}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x1 +", "Cannot read"),
+        ("y + 1", "Unknown variable 'y'"),
+        ("sine(x1)", "Did you mean 'sin'"),
+        ("sin(x1, x2)", "takes 1"),
+        ("x1**x2", "whole number"),
+        ("1e999", "too large"),
+        ("x1.real", "not arithmetic"),
+        ("open('f')", "Unknown function"),
+        ("sin(" * 2000 + "x1" + ")" * 2000, "150 levels"),
+        ("+".join(["x1"] * 2000), "150 levels"),
+    ],
+)
+def test_bad_text_is_refused_with_its_cause(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        Expression.parse(text)
+
+
+def test_inputs_are_checked_and_computed_in_float64():
+    assert Expression.parse("x1**2")(np.array([100_000], np.int32)) == [1e10]
+    assert Expression.parse("2")(np.zeros((3, 1))).tolist() == [2, 2, 2]
+    with pytest.raises(ValueError, match="reads x3"):
+        Expression.parse("x3")(np.zeros((5, 2)))

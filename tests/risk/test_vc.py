@@ -1,0 +1,96 @@
+import itertools
+
+import naive
+import numba
+import numpy as np
+import pytest
+
+from srmgp import measure_vc, risk_bound
+from srmgp.gp.evaluate import to_blocks
+from srmgp.gp.expression import tree_of
+from srmgp.gp.fitting import leaves
+from srmgp.gp.lanes import blocks
+from srmgp.risk import trainers
+from srmgp.risk.bound import penalty, phi
+from srmgp.risk.design import GRID
+from srmgp.risk.vc import DESIGNS, TRAINERS, distinct_symbols
+
+untrained = numba.njit(lambda *arguments: trainers.untrained(*arguments))
+
+
+def linear(inputs, factor=""):
+    return " + ".join(f"{factor}x{j + 1}" for j in range(inputs))
+
+
+def mean_h(formula, design, **options):
+    return np.mean([measure_vc(formula, design, seed, **options).h for seed in range(3)])
+
+
+def test_the_bound_has_its_known_values():
+    assert risk_bound(1, [1, 2, 5, 10], 20) == pytest.approx([2.10, 2.75, 5.54, 24.96], abs=0.005)
+    assert np.isinf(risk_bound([1, 1, 0], [13, 50, 50], 20)).all()
+    assert penalty(50.0, 20.0, True) == pytest.approx(2.14, abs=0.005)
+    with pytest.raises(ValueError, match="0 or more"):
+        risk_bound(1, -1, 20)
+
+
+def test_phi_matches_its_twin_and_is_continuous():
+    ratios = np.geomspace(0.1, 100, 200)
+    np.testing.assert_allclose(phi(ratios), [naive.phi(r) for r in ratios], rtol=1e-13)
+    assert phi(np.array([0.500001])) == pytest.approx(1, abs=1e-4)
+
+
+def test_each_constant_is_a_symbol_of_its_own():
+    assert distinct_symbols(tree_of("x1*x1 + 2*x2 + 2")) == 6
+
+
+@pytest.mark.parametrize(("design", "trainer"), list(itertools.product(DESIGNS, TRAINERS)))
+def test_linear_models_measure_near_their_true_dimension(design, trainer):
+    for inputs in range(2, 12):
+        assert 0.65 <= mean_h(linear(inputs), design, trainer=trainer) / (inputs + 1) <= 1.25
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(
+    "formula", [linear(5, "1000*"), linear(5, "0.001*"), f"({linear(5)})/x6", f"1e30*({linear(5)})"]
+)
+def test_capacity_survives_rescaling_and_division(design, formula):
+    assert mean_h(formula, design) > 0.65 * 6
+
+
+def test_without_constants_nothing_can_be_trained():
+    assert mean_h(linear(8), "uniform", coefficients="constants") < 2.5
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_h_is_the_least_squares_fit_to_the_experiments(design):
+    m = measure_vc(linear(4), design)
+    points = list(zip(m.sizes, m.deviations, strict=True))
+    errors = [sum(((d - naive.phi(n / h)) ** 2).sum() for n, d in points) / 300 for h in GRID]
+    assert m.h == GRID[np.argmin(errors)]
+    assert m.mse == pytest.approx(min(errors))
+
+
+def test_the_optimised_design_moves_experiments_within_its_budget():
+    for seed in range(5):
+        uniform, optimised = (measure_vc(linear(4), design, seed) for design in DESIGNS)
+        counts = [len(d) for d in optimised.deviations]
+        assert [len(d) for d in uniform.deviations] == [20] * 15
+        assert sum(counts) == 300
+        assert 20 < max(counts) <= 75
+        assert optimised.mse < uniform.mse
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_experiment_against_brute_force(seed):
+    generator, tree = np.random.default_rng(seed), tree_of("x1 + x2")
+    X, labels = generator.uniform(-1, 1, (32, 2)), generator.choice([-1.0, 1.0], 32)
+    labels[26:] = 0
+    trial = trainers.Trial(to_blocks(X), labels[None].copy(), 26, blocks(1), blocks(3), blocks(3))
+    f = X.sum(axis=1)
+    assert untrained(tree, trial) == max(labels @ np.where(f > c, 1, -1) for c in [-9, *f])
+
+    margin = (f - f.mean()) / np.abs(f - f.mean()).mean()
+    root, A = np.abs(labels) / np.sqrt(1 + margin**2), np.column_stack([X, np.ones(32)])
+    fitted = A @ np.linalg.lstsq(A * root[:, None], labels * root)[0]
+    assert trainers.converge(tree, leaves(tree, True), trial, blocks(4)) == labels @ np.sign(fitted)
