@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import secrets
 from collections.abc import Iterable
 from numbers import Integral, Real
 
@@ -21,6 +22,15 @@ def number(name: str, value: object, low: float, high: float = math.inf) -> floa
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise ValueError(f"{name} must be a number {_span(low, high)}, not {value!r}")
     return float(value)
+
+
+def seed(random_state: object) -> int:
+    """A seed from what scikit-learn calls a random state; None leaves the global state alone."""
+    if random_state is None:
+        return secrets.randbits(63)
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    return whole("random_state", random_state, 0)
 
 
 def flag(name: str, value: object) -> bool:

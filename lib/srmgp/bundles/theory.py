@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from srmgp.gp.expression import Expression, tree_of
-from srmgp.gp.trees import columns
+from srmgp.gp.trees import columns, renumber
 
 Formula = Expression | str
 Range = tuple[float, float]
@@ -34,8 +34,7 @@ class _Grid:
 
     def values(self, formula: Formula) -> np.ndarray:
         """The formula on the grid, with one axis for each feature."""
-        tree = tree_of(formula).copy()
-        tree["column"] = np.searchsorted(self.features, tree["column"])
+        tree = renumber(tree_of(formula), np.array(self.features))
         axes = np.meshgrid(*[self.nodes] * max(1, len(self.features)), indexing="ij", copy=False)
         values = Expression(tree)(np.stack(axes, axis=-1).reshape(-1, len(axes)))
         if not np.isfinite(values).all():

@@ -84,6 +84,9 @@ class Expression:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and str(self) == str(other)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Expression.parse, (str(self), self.names)  # text outlives any layout of the tree
+
     def __hash__(self) -> int:
         return hash(str(self))
 

@@ -5,7 +5,7 @@ import keyword
 import math
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from srmgp import checks
 from srmgp.gp import trees
@@ -30,7 +30,14 @@ _SYMBOLS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
 _ESCAPES = {"\\": r"\backslash ", "^": r"\hat{}", "~": r"\sim "} | {c: "\\" + c for c in "%&#_{}$"}
 
 Names = Sequence[str] | None
-_Printed = tuple[str, int]
+MAX_POWER = 64
+
+
+class _Printed(NamedTuple):
+    text: str
+    binding: int
+    base: str = ""  # if this is what `power` builds, what it is a power of
+    exponent: int = 1
 
 
 def name_of(column: int, names: Names) -> str:
@@ -52,12 +59,24 @@ def fold(
     return stack[0]
 
 
-def _join(template: str, binding: Sequence[int], parts: Sequence[_Printed], pair: str) -> _Printed:
-    texts = [
-        text if level >= need else pair.format(text)
-        for (text, level), need in zip(parts, binding[1:], strict=True)
-    ]
-    return template.format(*texts), binding[0]
+def _join(name: str, parts: Sequence[_Printed], latex: bool) -> _Printed:
+    """Print an operator on printed arguments, with only the brackets that matter."""
+    operator = OPERATORS[CODES[name]]
+    binding, *needs = (_LATEX if latex else _TEXT).get(name, (_ATOM, _SUM))
+
+    def wrapped(part: _Printed, need: int) -> str:
+        brackets = r"\left({}\right)" if latex else "({})"
+        return part.text if part.binding >= need else brackets.format(part.text)
+
+    a, b = parts[0], parts[-1]
+    one_more = name == "mul" and a.exponent % 2 == 0 and a.base == wrapped(b, _ATOM)
+    exponent = a.exponent + 1 if one_more else 2 * a.exponent
+    if (one_more or name == "square") and exponent <= MAX_POWER:
+        base = a.base or wrapped(a, _ATOM)
+        text = f"{{{base}}}^{{{exponent}}}" if latex else f"{base}**{exponent}"
+        return _Printed(text, _POWER, base, exponent)
+    texts = [wrapped(part, need) for part, need in zip(parts, needs, strict=True)]
+    return _Printed((operator.latex if latex else operator.text).format(*texts), binding)
 
 
 def _digits(value: float, digits: int | None) -> str:
@@ -67,20 +86,19 @@ def _digits(value: float, digits: int | None) -> str:
 def to_text(tree: Tree, names: Names, digits: int | None = None) -> str:
     def constant(value: float) -> _Printed:
         text = _digits(value, digits)
-        return text, _SIGN if text[0] == "-" else _ATOM
+        return _Printed(text, _SIGN if text[0] == "-" else _ATOM)
 
     def variable(column: int) -> _Printed:
         name = name_of(column, names)
         plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-        return name if plain else "`" + name.replace("`", "``") + "`", _ATOM
+        return _Printed(name if plain else "`" + name.replace("`", "``") + "`", _ATOM)
 
     def call(operator: Any, *parts: _Printed) -> _Printed:
-        if operator.name == "neg" and re.fullmatch(r"[\d.]+(e[+-]\d+)?", parts[0][0]):
-            return f"neg({parts[0][0]})", _ATOM  # "-2" would read back as one constant
-        binding = _TEXT.get(operator.name, (_ATOM, _SUM))
-        return _join(operator.text, binding, parts, "({})")
+        if operator.name == "neg" and re.fullmatch(r"[\d.]+(e[+-]\d+)?", parts[0].text):
+            return _Printed(f"neg({parts[0].text})", _ATOM)  # "-2" would read back as one constant
+        return _join(operator.name, parts, latex=False)
 
-    return str(fold(tree, constant, variable, call)[0])
+    return fold(tree, constant, variable, call).text
 
 
 def latex_name(name: str) -> str:
@@ -96,13 +114,12 @@ def to_latex(tree: Tree, names: Names, digits: int | None = None) -> str:
     def constant(value: float) -> _Printed:
         mantissa, _, exponent = _digits(value, digits).partition("e")
         text = rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
-        return text, _SIGN if text[0] == "-" else _POWER if exponent else _ATOM
+        return _Printed(text, _SIGN if text[0] == "-" else _POWER if exponent else _ATOM)
 
-    def call(operator: Any, *parts: _Printed) -> _Printed:
-        binding = _LATEX.get(operator.name, (_ATOM, _SUM))
-        return _join(operator.latex, binding, parts, r"\left({}\right)")
+    def variable(column: int) -> _Printed:
+        return _Printed(latex_name(name_of(column, names)), _ATOM)
 
-    return str(fold(tree, constant, lambda j: (latex_name(name_of(j, names)), _ATOM), call)[0])
+    return fold(tree, constant, variable, lambda op, *parts: _join(op.name, parts, True)).text
 
 
 def to_sympy(tree: Tree, names: Names, protected: bool) -> Any:
@@ -168,8 +185,8 @@ def parse(text: str, names: Names) -> Tree:
                 return trees.call("neg", build(a, level + 1))
             case ast.BinOp(left=a, op=ast.Pow(), right=b):
                 exponent = _number(b)
-                if exponent is None or not exponent.is_integer() or not 1 <= abs(exponent) <= 64:
-                    raise ValueError("A power must be a whole number from -64 to 64, and not 0")
+                if exponent is None or not exponent.is_integer() or not 1 <= abs(exponent) <= MAX_POWER:
+                    raise ValueError(f"A power must be a whole number of size 1 to {MAX_POWER}")
                 result = power(build(a, level + 1), int(abs(exponent)))
                 return result if exponent > 0 else trees.call("inv", result)
             case ast.BinOp(left=a, op=op, right=b) if type(op) in _SYMBOLS:

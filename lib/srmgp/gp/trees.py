@@ -26,6 +26,14 @@ class Population(NamedTuple):
         return self.nodes[self.starts[i] : self.starts[i + 1]]
 
 
+def population(members: list[Tree]) -> Population:
+    return Population(_joined(members), np.cumsum([0, *map(len, members)]))
+
+
+def _joined(parts: list[Tree]) -> Tree:
+    return np.frombuffer(bytearray().join(part.tobytes() for part in parts), NODE)
+
+
 def constant(value: float) -> Tree:
     return np.array([(value, 0, 1, CONSTANT)], NODE)
 
@@ -40,15 +48,7 @@ def call(name: str, *arguments: Tree) -> Tree:
     if length > MAX_NODES:
         raise ValueError(f"A formula can have at most {MAX_NODES} nodes")
     root = np.array([(0.0, 0, length, CODES[name])], NODE)
-    return np.frombuffer(bytearray().join(part.tobytes() for part in (root, *arguments)), NODE)
-
-
-def arguments(tree: Tree) -> list[Tree]:
-    """The subtrees directly under the root."""
-    if len(tree) == 1:
-        return []
-    split = 1 + int(tree["length"][1])
-    return [part for part in (tree[1:split], tree[split:]) if len(part)]
+    return _joined([root, *arguments])
 
 
 def columns(tree: Tree) -> np.ndarray:
@@ -58,9 +58,15 @@ def columns(tree: Tree) -> np.ndarray:
 
 def compact(tree: Tree) -> tuple[Tree, np.ndarray]:
     """A copy that reads columns 0, 1, ..., and the columns that those stand for."""
-    used, copy = columns(tree), tree.copy()
-    copy["column"] = np.searchsorted(used, tree["column"])
-    return copy, used
+    used = columns(tree)
+    return renumber(tree, used), used
+
+
+def renumber(tree: Tree, kept: np.ndarray) -> Tree:
+    """A copy for a table that has only the sorted columns `kept`."""
+    copy = tree.copy()
+    copy["column"] = np.searchsorted(kept, tree["column"])
+    return copy
 
 
 @inner

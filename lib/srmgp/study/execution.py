@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from srmgp.study.store import Record
@@ -77,6 +78,7 @@ def _follow(lifeline: Connection) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threadpool_limits(1)  # the workers already fill the cores
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -1,6 +1,6 @@
 """Which tasks make up each experiment, and their records as tidy tables: one row a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,7 +9,7 @@ from srmgp.bundles.probability import DEPTHS, TABLE_II
 from srmgp.risk.fitness import PAPER_METHODS
 from srmgp.study.problems import functions_for
 from srmgp.study.study import Study
-from srmgp.study.tasks import Cover, Run, Solve
+from srmgp.study.tasks import Cover, Detect, Recover, Run, Solve, Task
 
 ABLATION_SEEDS = 10_000  # the variants are judged on seeds that the main study does not use
 
@@ -43,13 +43,9 @@ def _run(study: Study, problem: str, method: str, seed: int, **changes: Any) -> 
 
 
 def _run_table(study: Study, tasks: Sequence[Run], labels: Sequence[str]) -> pd.DataFrame:
-    rows = [
-        {"problem": task.problem, "method": label, "seed": task.seed}
-        | {name: values[-1] for name, values in record["history"].items()}
-        | {name: value for name, value in record.items() if name != "task"}
-        for task, label, record in zip(tasks, labels, study.records(tasks), strict=True)
-    ]
-    return pd.DataFrame(rows)
+    table = _table(study, tasks).assign(method=labels)
+    last = [{name: values[-1] for name, values in history.items()} for history in table["history"]]
+    return table.join(pd.DataFrame(last))
 
 
 def replication(study: Study, methods: Sequence[str] = PAPER_METHODS) -> pd.DataFrame:
@@ -96,13 +92,7 @@ def covering(
         for features, bundle in problems
         for seed in _seeds(study, study.bundle_runs)
     ]
-    rows = [
-        {"features": task.search.n_features, "bundle": task.search.bundle_size, "arm": arm}
-        | changes
-        | {name: value for name, value in record.items() if name != "task"}
-        for task, record in zip(tasks, study.records(tasks), strict=True)
-    ]
-    return pd.DataFrame(rows)
+    return _table(study, tasks)
 
 
 def solving(study: Study) -> pd.DataFrame:
@@ -114,9 +104,23 @@ def solving(study: Study) -> pd.DataFrame:
         for method in (("gp", "gpsrm") if features <= 20 else ("gp",))
         for seed in _seeds(study, study.solve_runs)
     ]
-    rows = [
-        {"target": task.target, "features": task.n_features, "bundle": task.bundle_size}
-        | {"method": task.method.upper(), "covered": record["covered"], "solved": record["solved"]}
-        for task, record in zip(tasks, study.records(tasks), strict=True)
-    ]
-    return pd.DataFrame(rows)
+    return _table(study, tasks).assign(method=lambda table: table["method"].str.upper())
+
+
+def detecting(study: Study, cases: Iterable[tuple[str, int, int, int, float]], times: int = 1) -> pd.DataFrame:
+    """`find_bundles` on each (scenario, features, bundle size, rows, noise)."""
+    seeds = _seeds(study, times * study.detect_runs)
+    return _table(study, [Detect(*case, seed) for case in cases for seed in seeds])
+
+
+def recovering(study: Study) -> pd.DataFrame:
+    """`SRMRegressor` on Table II's products."""
+    seeds = _seeds(study, study.solve_runs)
+    return _table(study, [Recover(*problem, seed) for problem in TABLE_II for seed in seeds])
+
+
+def _table(study: Study, tasks: Sequence[Task]) -> pd.DataFrame:
+    """Each task's description and its result, side by side."""
+    rows = [r["task"] | r["task"].get("search", {}) | r for r in study.records(tasks)]
+    table = pd.DataFrame(rows).rename(columns={"n_features": "features", "bundle_size": "bundle"})
+    return table.drop(columns=["task", "kind", "version", "settings", "search"], errors="ignore")

@@ -87,7 +87,8 @@ def build(name: str, seed: int, table: np.ndarray | None) -> Problem:
         order, n = (permutation(rng, len(table)), 163) if name == "ld50" else (slice(None), 160)
         train, test = table[order][:n], table[order][n:]
         parts = (train[:, :-1], train[:, -1], test[:, :-1], test[:, -1])
-    return Problem(name, *parts, functions_for(name))
+    X_train, y_train, X_test, y_test = (part.copy() for part in parts)
+    return Problem(name, X_train, y_train, X_test, y_test, functions_for(name))
 
 
 @cache
@@ -95,9 +96,7 @@ def _mesh(name: str) -> tuple[np.ndarray, np.ndarray]:
     law = LAWS[name]
     axes = [np.round(a + step * np.arange(int((b - a) / step + 1e-9) + 1), 9) for a, step, b in law.test]
     X = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
-    y = Expression.parse(law.formula)(X)
-    X.flags.writeable = y.flags.writeable = False  # every caller shares them
-    return X, y
+    return X, Expression.parse(law.formula)(X)
 
 
 class BundleProblem(NamedTuple):

@@ -4,12 +4,14 @@ import hashlib
 import json
 import math
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
 
+from srmgp.bundles import scenarios
+from srmgp.bundles.detection import find_bundles
 from srmgp.bundles.simulator import Search, simulate
 from srmgp.gp import evaluate, trees
 from srmgp.gp.expression import Expression, tree_of
@@ -19,6 +21,7 @@ from srmgp.study import problems
 from srmgp.study.datasets import SOURCES
 from srmgp.study.store import Record
 
+ROWS = 300  # for training on a sum or a product
 CHECKPOINTS = (0, 1, 2, 5, 10, 20, 50, 100, 200, 300, 400, 499)  # generations kept of a search
 
 
@@ -125,7 +128,7 @@ class Solve(Task):
     settings: Settings
 
     def compute(self, table: np.ndarray | None) -> Record:
-        p = problems.bundle_problem(self.target, self.n_features, self.bundle_size, 300, self.seed)
+        p = problems.bundle_problem(self.target, self.n_features, self.bundle_size, ROWS, self.seed)
         start = time.thread_time()
         model = evolve(p.X_train, p.y_train, self.method, self.seed, **asdict(self.settings)).model
         return {
@@ -134,6 +137,45 @@ class Solve(Task):
             "size": model.size,
             "seconds": time.thread_time() - start,
         }
+
+
+@dataclass(frozen=True)
+class Detect(Task):
+    """`find_bundles` on a made-up table whose bundles are known."""
+
+    VERSION = 1
+    scenario: str
+    n_features: int
+    bundle_size: int
+    rows: int
+    noise: float
+    seed: int
+
+    def compute(self, table: np.ndarray | None) -> Record:
+        X, y, truth = scenarios.make(*astuple(self))
+        start = time.thread_time()
+        found = [bundle.features for bundle in find_bundles(X, y, self.seed)]
+        wrong = any(features not in truth for features in found)
+        return {"right": found == truth, "false_claim": wrong, "seconds": time.thread_time() - start}
+
+
+@dataclass(frozen=True)
+class Recover(Task):
+    """`SRMRegressor` on the very table that `Solve` gives GP."""
+
+    VERSION = 1
+    n_features: int
+    bundle_size: int
+    seed: int
+
+    def compute(self, table: np.ndarray | None) -> Record:
+        from srmgp.regressor.estimator import SRMRegressor
+
+        p = problems.bundle_problem("product", self.n_features, self.bundle_size, ROWS, self.seed)
+        start = time.thread_time()
+        formula = SRMRegressor(random_state=self.seed).fit(p.X_train, p.y_train).formula_
+        exact = str(formula) == "*".join(f"x{j + 1}" for j in p.features)
+        return {"solved": exact, "seconds": time.thread_time() - start}
 
 
 def rebuild(description: dict[str, Any]) -> Task:
@@ -161,6 +203,10 @@ def warm_up(kind: str) -> None:
     if kind == "Cover":
         for arm in ("sampling", "gp", "gep"):
             simulate(Search(9, 9, 1, arm, population=2, generations=2))
+    elif kind == "Detect":
+        Detect("product", 3, 2, 60, 0.0, 0).compute(None)
+    elif kind == "Recover":
+        Recover(3, 2, 0).compute(None)
     else:
         for method in ("bgp", "gpsrm"):
             Run("f4", method, 0, Settings(population=4, generations=2)).compute(None)

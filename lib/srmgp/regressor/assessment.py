@@ -1,0 +1,46 @@
+"""An honest error for the regressor: the whole search is repeated inside each fold."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LinearRegression, RidgeCV
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from srmgp import checks
+from srmgp.regressor.estimator import ExtrapolationWarning
+
+
+def cross_validate(model: Any, X: pd.DataFrame, y: pd.Series, folds: int = 5) -> pd.DataFrame:
+    """Each row's prediction by the formula, and by three baselines, fitted without that row.
+
+    Copies of a row stay in one fold, or they would vouch for each other.
+    """
+    groups = np.unique(np.column_stack([X, y]), axis=0, return_inverse=True)[1]
+    if groups.max() < 5:
+        raise ValueError(f"Cross-validation needs 6 distinct rows, but there are {groups.max() + 1}")
+    checks.whole("folds", folds, 2, groups.max() + 1)
+    splitter = GroupKFold(folds, shuffle=True, random_state=0)
+    rivals = {
+        "formula": clone(model),
+        "linear model": make_pipeline(StandardScaler(), LinearRegression()),
+        "ridge": make_pipeline(StandardScaler(), RidgeCV(np.geomspace(1e-4, 1e6, 41))),
+        "mean": DummyRegressor(),
+    }
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ExtrapolationWarning)
+        predictions = {
+            name: cross_val_predict(rival, X, y, groups=groups, cv=splitter)
+            for name, rival in rivals.items()
+        }
+    return pd.DataFrame(predictions, index=y.index)
+
+
+def errors(predictions: pd.DataFrame, y: pd.Series) -> pd.Series:
+    """The RMSE of each column of predictions."""
+    return (predictions.sub(y, axis=0) ** 2).mean() ** 0.5

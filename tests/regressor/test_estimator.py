@@ -1,0 +1,256 @@
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from IPython.core.formatters import DisplayFormatter
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from srmgp import Expression, SRMRegressor, evolve, load_problem, risk_bound
+from srmgp.bundles.probability import TABLE_II
+from srmgp.regressor.estimator import ExtrapolationWarning
+from srmgp.study.problems import bundle_problem
+
+RNG = np.random.default_rng(0)
+X = RNG.uniform(1, 3, (40, 2))
+CLEAN = 2 * X[:, 0] ** 2 / X[:, 1] + 1
+Y = CLEAN + 0.2 * RNG.normal(size=40)
+NAMES = ["N", "E", "lambda", "sin", "yield %", "m/s", "2x", "größe"]
+
+
+def quick(**options):
+    return SRMRegressor(**{"children": 3000} | options)
+
+
+def rms(values):
+    return np.sqrt(np.mean(values**2))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_scikit_learns_checks():
+    results = check_estimator(quick(children=1000), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 50
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pipelines_and_grid_search():
+    pipeline = make_pipeline(StandardScaler(), quick())
+    search = GridSearchCV(pipeline, {"srmregressor__max_size": [1, 25]}, cv=2).fit(X, Y)
+    assert search.best_params_ == {"srmregressor__max_size": 25}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["f2", "f6", "f7", "f8"])
+def test_clean_laws_are_recovered_as_short_formulas(name):
+    recovered = 0
+    for seed in range(5):
+        p = load_problem(name, seed)
+        model = SRMRegressor(random_state=seed).fit(p.X_train, p.y_train)
+        exact = rms(model.predict(p.X_test) - p.y_test) < 1e-6
+        recovered += exact and model.formula_.size <= 25
+    assert recovered >= 3
+
+
+@pytest.mark.parametrize(("features", "size"), TABLE_II)
+def test_every_product_of_table_ii_is_solved(features, size):
+    p = bundle_problem("product", features, size, 300, seed=0)
+    model = quick().fit(p.X_train, -2.5e7 * p.y_train)
+    assert str(model.formula_) == "-25000000*" + "*".join(f"x{j + 1}" for j in p.features)
+
+
+@pytest.mark.parametrize("shape", [(30, 2), (100, 8), (40, 10_000)])
+def test_pure_noise_gives_the_mean(shape):
+    rng = np.random.default_rng(1)
+    inputs, noise = rng.normal(size=shape), rng.normal(size=shape[0])
+    assert SRMRegressor().fit(inputs, noise).predict(inputs) == pytest.approx(noise.mean())
+
+
+def test_constant_targets_and_columns():
+    assert quick().fit(X, np.full(40, 3.0)).predict(X[:1]).tolist() == [3.0]
+    assert quick().fit(np.ones((40, 2)), Y).predict(np.ones((2, 2))) == pytest.approx(Y.mean())
+    assert "x3" not in str(quick().fit(np.column_stack([X, np.ones(40)]), Y).formula_)
+
+
+def test_overflow_stays_silent():
+    x = np.linspace(100, 900, 40)[:, None]
+    assert quick(functions=["exp", "add", "mul"]).fit(x, 2 * x[:, 0] + Y).score(x, 2 * x) > 0.99
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("law", ["1234.56789*x1 + 0.000123", "sqrt(x1)", "1/x1"])
+def test_exports_agree_with_predict(law):
+    model = quick().fit(X[:, :1], Expression.parse(law)(X))
+    points = np.array([[-2.0], [0.0], [2.0]])
+    predicted, x1 = model.predict(points), sympy.Symbol("x1", real=True)
+    assert predicted == pytest.approx(Expression.parse(law)(points), rel=1e-6, abs=1e-9)
+    assert Expression.parse(str(model.formula_))(points).tolist() == predicted.tolist()
+    assert [float(model.to_sympy().subs(x1, x)) for x in (-2, 0, 2)] == pytest.approx(predicted, 1e-9)
+
+
+def test_latex_keeps_every_digit():
+    model = quick().fit(X[:, :1], 1234.56789 * X[:, 0] + 0.25)
+    assert model.to_latex() == r"1234.56789 \cdot x_{1} + 0.25"
+    assert model.to_latex(3) == r"1.23 \times 10^{3} \cdot x_{1} + 0.25"
+
+
+def test_every_row_of_the_front_reports_its_true_error():
+    y = 5000 + Y
+    model = quick().fit(X, y)
+    front = model.front_
+    assert front["capacity"].is_monotonic_increasing
+    assert front["error"].is_monotonic_decreasing
+    assert model.selected_ == front["bound"].idxmin()
+    for row in front.itertuples():
+        assert rms(model.select(row.Index).predict(X) - y) == pytest.approx(row.error, rel=1e-9)
+        assert (model.train_rmse_, model.bound_) == (row.error, risk_bound(row.error, row.capacity, 40))
+    assert len(model.plot_front().lines[0].get_xdata()) == len(front)
+
+
+def test_names_do_not_change_the_model_and_order_matters():
+    inputs = np.column_stack([X, np.random.default_rng(2).normal(size=(40, 6))])
+    table = pd.DataFrame(inputs[:, ::-1], columns=NAMES)
+    model = quick().fit(table, pd.Series(Y))
+    assert model.predict(table).tolist() == quick().fit(table.values, Y).predict(table.values).tolist()
+    assert {"2x", "größe"} <= {symbol.name for symbol in model.to_sympy().free_symbols}
+    shown = DisplayFormatter().format(model)[0]
+    assert set(shown) == {"text/plain", "text/latex"}
+    assert "größe" in shown["text/latex"]
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(table[NAMES[::-1]])
+
+
+@pytest.mark.filterwarnings("ignore:A column-vector")
+@pytest.mark.parametrize("dtype", [np.int32, np.float32])
+def test_shapes_and_number_types(dtype):
+    x = np.arange(10_000, 110_000, 5000).astype(dtype)[:, None]
+    predicted = quick().fit(x, x.astype(float) ** 2).predict(x[-2:-1])
+    assert (predicted.shape, predicted.dtype, predicted[0]) == ((1,), np.float64, 1e10)
+
+
+@pytest.mark.parametrize(("of_x", "of_y"), [(1e30, 1), (1e-30, 1), (1, 1e30), (1, 1e-30)])
+def test_units_do_not_matter(of_x, of_y):
+    plain, scaled = quick().fit(X, Y), quick().fit(X * [of_x, 1], Y * of_y)
+    assert scaled.predict(X * [of_x, 1]) / of_y == pytest.approx(plain.predict(X), rel=1e-3)
+
+
+def test_calendar_years():
+    years = np.arange(1980.0, 2020)[:, None]
+    growth = 3 * np.exp(0.08 * (years[:, 0] - 2000))
+    assert quick().fit(years, growth).predict(years) == pytest.approx(growth, rel=1e-8)
+
+
+def test_weights_silence_bad_rows():
+    spoilt = np.where(np.arange(40) < 5, 99, CLEAN)
+    model = quick().fit(X, spoilt, sample_weight=np.arange(40) >= 5)
+    assert str(model.formula_) == "2*x1**2/x2 + 1"
+
+
+@pytest.mark.parametrize("functions", [["add"], ["mul"], ["sin"], ["add", "mul", "exp"], ["neg"]])
+def test_only_the_chosen_functions_appear(functions):
+    text = " ".join(quick(functions=functions).fit(X, Y).front_["formula"])
+    assert [f for f in ("sin", "cos", "exp", "log", "sqrt", "/") if f in text and f not in functions] == []
+
+
+def test_the_size_limit_holds():
+    assert quick(max_size=7).fit(X, Y).front_["size"].max() <= 7
+
+
+def test_the_time_limit_ends_an_endless_search(capsys):
+    assert quick(children=10**12, max_time=0, progress=True).fit(X, Y).score(X, Y) > 0.9
+    assert "0/1000000000" in capsys.readouterr().err
+
+
+def test_a_starting_formula_is_refitted():
+    table = pd.DataFrame(X, columns=["t", "m/s"])
+    y = 3 * np.sin(7.1 * X[:, 0] * X[:, 1])
+    model = quick(children=0, initial=["2*sin(7*t*`m/s`)"]).fit(table, y)
+    assert str(model.formula_) == "3*sin(7.1*t*`m/s`)"
+    with pytest.warns(UserWarning, match="may have a pole"):
+        quick(initial=["1/(t - 2)"]).fit(table, y)
+
+
+@pytest.mark.parametrize("method", ["gp", "bgp", "gpsrm", "gpopsrm"])
+def test_the_papers_methods_are_unchanged(method):
+    x, y = X[:12], X[:12, 0] * X[:12, 1]
+    assert SRMRegressor(method=method).fit(x, y).formula_ == evolve(x, y, method, 0).model
+
+
+def test_extrapolation_warns():
+    with pytest.warns(ExtrapolationWarning, match="x2 is outside .* 1 of 2 rows"):
+        quick().fit(X, Y).predict([[2, 2], [2, 9]])
+
+
+@pytest.mark.parametrize(
+    ("inputs", "y", "cause"),
+    [
+        (X[:2], Y[:2], "minimum of 3"),
+        (pd.DataFrame({"a": [1, 2, None, 4]}), Y[:4], "'a' is NaN in row 2"),
+        (pd.DataFrame({"a": [1, 2, 3], "b": [1, "n/a", 3]}), Y[:3], "'b' is not numeric: row 1"),
+        (X[:3], [1, np.inf, 3], "'y' is inf.* row 1"),
+        (X * 1e200, Y, "limit of 1e\\+100"),
+    ],
+)
+def test_bad_data_are_named(inputs, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        quick().fit(inputs, y)
+
+
+def test_a_pickle_is_small_and_another_process_repeats_the_fit(tmp_path):
+    model = quick().fit(X, Y)
+    (tmp_path / "m").write_bytes(pickle.dumps((model, X, Y)))
+    assert len(pickle.dumps(model)) < 10_000
+    code = (
+        "import pickle; m, X, y = pickle.load(open('m', 'rb'));"
+        "print(m.predict(X).tolist(), m.fit(X, y).predict(X).tolist())"
+    )
+    env = os.environ | {"PYTHONHASHSEED": "7"}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
+    assert printed.strip() == " ".join([str(model.predict(X).tolist())] * 2)
+
+
+def test_json_keeps_the_whole_model(tmp_path):
+    p = bundle_problem("product", 8, 3, 100, seed=0)
+    table = pd.DataFrame(p.X_train, columns=NAMES)
+    model = quick(functions=("add", "mul")).fit(table, p.y_train).select(0)
+    model.save(tmp_path / "m.json")
+    loaded = SRMRegressor.load(tmp_path / "m.json")
+    pd.testing.assert_frame_equal(loaded.front_, model.front_)
+    assert (loaded.get_params(), loaded.selected_) == (model.get_params(), 0)
+    assert loaded.bundles_ == model.bundles_ != []
+
+
+def test_a_model_saved_in_format_1_still_loads():
+    model = SRMRegressor.load(Path(__file__).with_name("model-v1.json"))
+    assert model.predict(pd.DataFrame({"t": [2.0], "m/s": [2.0]})).tolist() == [5.0]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"version": 2}, "version 2"), ({"selected": 99}, "row must be"), ({"names": ["a"]}, "match")],
+)
+def test_a_damaged_or_newer_file_is_refused(change, cause, tmp_path):
+    document = json.loads(Path(__file__).with_name("model-v1.json").read_text())
+    (tmp_path / "m.json").write_text(json.dumps(document | change))
+    with pytest.raises(ValueError, match=cause):
+        SRMRegressor.load(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize("shape", [(100_000, 3), (200, 10_000)])
+def test_large_tables_fit_in_bounded_memory(shape):
+    inputs = np.random.default_rng(3).uniform(1, 2, shape)
+    tracemalloc.start()
+    model = quick().fit(inputs, 3 * inputs[:, 0] - inputs[:, -1])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert str(model.formula_) == f"3*x1 - x{shape[1]}"
+    assert peak < 200e6
