@@ -32,7 +32,16 @@ KEPT_ASIDE = {
 PAPER = [f"f{k}" for k in range(1, 9)]
 
 # Every statsmodels set with a numeric target and 20 to 500 rows that is not a time series.
-_STATSMODELS = ["ccard", "committee", "copper", "engel", "scotland", "stackloss", "star98", "statecrime"]
+_STATSMODELS = [
+    "ccard",
+    "committee",
+    "copper",
+    "engel",
+    "scotland",
+    "stackloss",
+    "star98",
+    "statecrime",
+]
 TABLES = [*_STATSMODELS, "diabetes"]
 
 

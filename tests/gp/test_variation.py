@@ -52,14 +52,18 @@ def test_children_are_well_formed_and_within_the_limit(size):
 
 def test_elites_survive_and_the_rest_change():
     parents = start()
-    pairs = zip(members(parents), members(children(parents, Breeding(0.0, 1.0, 1, 3, 11))), strict=True)
+    pairs = zip(
+        members(parents), members(children(parents, Breeding(0.0, 1.0, 1, 3, 11))), strict=True
+    )
     assert [a.tobytes() == b.tobytes() for a, b in pairs][:5] == [True, True, True, False, False]
 
 
 def test_tournaments_draw_with_replacement():
     parents = start(1000)
     place = {tree.tobytes(): i for i, tree in enumerate(members(parents))}
-    won = [place[tree.tobytes()] for tree in members(children(parents, Breeding(0.0, 0.0, 7, 0, 11)))]
+    won = [
+        place[tree.tobytes()] for tree in members(children(parents, Breeding(0.0, 0.0, 7, 0, 11)))
+    ]
     assert np.mean(won) == pytest.approx(1000 / 8, rel=0.1)  # the least of 7 uniform draws
 
 

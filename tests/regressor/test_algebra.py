@@ -17,7 +17,9 @@ def test_tidying_keeps_the_values_of_every_safe_tree():
         before = naive.evaluate(tree, X)
         assert np.isfinite(before).all()
         if np.abs(before).max() < 1e4 and "exp(exp" not in str(Expression(tree)):
-            assert np.median(np.abs(naive.evaluate(tidy(tree), X) - before)) < 1e-7, Expression(tree)
+            assert np.median(np.abs(naive.evaluate(tidy(tree), X) - before)) < 1e-7, Expression(
+                tree
+            )
 
 
 @pytest.mark.parametrize(

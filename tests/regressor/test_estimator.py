@@ -94,7 +94,9 @@ def test_exports_agree_with_predict(law):
     predicted, x1 = model.predict(points), sympy.Symbol("x1", real=True)
     assert predicted == pytest.approx(Expression.parse(law)(points), rel=1e-6, abs=1e-9)
     assert Expression.parse(str(model.formula_))(points).tolist() == predicted.tolist()
-    assert [float(model.to_sympy().subs(x1, x)) for x in (-2, 0, 2)] == pytest.approx(predicted, 1e-9)
+    assert [float(model.to_sympy().subs(x1, x)) for x in (-2, 0, 2)] == pytest.approx(
+        predicted, 1e-9
+    )
 
 
 def test_latex_keeps_every_digit():
@@ -112,7 +114,10 @@ def test_every_row_of_the_front_reports_its_true_error():
     assert model.selected_ == front["bound"].idxmin()
     for row in front.itertuples():
         assert rms(model.select(row.Index).predict(X) - y) == pytest.approx(row.error, rel=1e-9)
-        assert (model.train_rmse_, model.bound_) == (row.error, risk_bound(row.error, row.capacity, 40))
+        assert (model.train_rmse_, model.bound_) == (
+            row.error,
+            risk_bound(row.error, row.capacity, 40),
+        )
     assert len(model.plot_front().lines[0].get_xdata()) == len(front)
 
 
@@ -120,7 +125,9 @@ def test_names_do_not_change_the_model_and_order_matters():
     inputs = np.column_stack([X, np.random.default_rng(2).normal(size=(40, 6))])
     table = pd.DataFrame(inputs[:, ::-1], columns=NAMES)
     model = quick().fit(table, pd.Series(Y))
-    assert model.predict(table).tolist() == quick().fit(table.values, Y).predict(table.values).tolist()
+    assert (
+        model.predict(table).tolist() == quick().fit(table.values, Y).predict(table.values).tolist()
+    )
     assert {"2x", "größe"} <= {symbol.name for symbol in model.to_sympy().free_symbols}
     shown = DisplayFormatter().format(model)[0]
     assert set(shown) == {"text/plain", "text/latex"}
@@ -158,7 +165,9 @@ def test_weights_silence_bad_rows():
 @pytest.mark.parametrize("functions", [["add"], ["mul"], ["sin"], ["add", "mul", "exp"], ["neg"]])
 def test_only_the_chosen_functions_appear(functions):
     text = " ".join(quick(functions=functions).fit(X, Y).front_["formula"])
-    assert [f for f in ("sin", "cos", "exp", "log", "sqrt", "/") if f in text and f not in functions] == []
+    assert [
+        f for f in ("sin", "cos", "exp", "log", "sqrt", "/") if f in text and f not in functions
+    ] == []
 
 
 def test_the_size_limit_holds():
@@ -214,7 +223,9 @@ def test_a_pickle_is_small_and_another_process_repeats_the_fit(tmp_path):
         "print(m.predict(X).tolist(), m.fit(X, y).predict(X).tolist())"
     )
     env = os.environ | {"PYTHONHASHSEED": "7"}
-    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, env=env, text=True
+    )
     assert printed.strip() == " ".join([str(model.predict(X).tolist())] * 2)
 
 

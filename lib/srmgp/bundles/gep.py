@@ -15,7 +15,9 @@ FUNCTION = -2  # -1 is a constant, and 0, 1, ... are the features
 
 @inner
 def _symbol(rng: Rng, primitives: Primitives, in_head: bool) -> int:
-    return FUNCTION if in_head and random(rng) >= primitives.p_leaf else random_column(rng, primitives)
+    return (
+        FUNCTION if in_head and random(rng) >= primitives.p_leaf else random_column(rng, primitives)
+    )
 
 
 @kernel

@@ -9,7 +9,9 @@ P_CONSTANT = 0.5  # the share of leaves that are constants, fitted to Table II
 MAX_DEPTH = 12
 
 DEPTHS = {10: 4, 20: 5, 50: 6, 100: 7}  # Table II's depth for each number of features
-TABLE_II = [(f, f * share // 10) for f in DEPTHS for share in (1, 3, 5, 8, 10)]  # (features, bundle)
+TABLE_II = [
+    (f, f * share // 10) for f in DEPTHS for share in (1, 3, 5, 8, 10)
+]  # (features, bundle)
 
 
 def check_problem(n_features: int, bundle_size: int, depth: int) -> None:

@@ -83,6 +83,8 @@ def bundles_of(target: Formula, inputs: Range = (-1, 1)) -> list[tuple[int, ...]
     y, minimal = grid.values(target), list[tuple[int, ...]]()
     for size in range(1, len(grid.features) + 1):
         for subset in combinations(grid.features, size):
-            if not any(set(smaller) <= set(subset) for smaller in minimal) and grid.helps(y, subset):
+            if not any(set(smaller) <= set(subset) for smaller in minimal) and grid.helps(
+                y, subset
+            ):
                 minimal.append(subset)
     return [subset for subset in minimal if len(subset) > 1]

@@ -107,7 +107,9 @@ def latex_name(name: str) -> str:
         return f"{match[1]}_{{{match[2]}}}" if match[2] else name
     escapes = _ESCAPES | {"<": "{<}", ">": "{>}"}
     pieces = re.split(r"([\\^~%&#_{}$<>])", " ".join(name.split()))
-    return "{" + "".join(escapes.get(piece, rf"\text{{{piece}}}") for piece in pieces if piece) + "}"
+    return (
+        "{" + "".join(escapes.get(piece, rf"\text{{{piece}}}") for piece in pieces if piece) + "}"
+    )
 
 
 def to_latex(tree: Tree, names: Names, digits: int | None = None) -> str:
@@ -185,7 +187,11 @@ def parse(text: str, names: Names) -> Tree:
                 return trees.call("neg", build(a, level + 1))
             case ast.BinOp(left=a, op=ast.Pow(), right=b):
                 exponent = _number(b)
-                if exponent is None or not exponent.is_integer() or not 1 <= abs(exponent) <= MAX_POWER:
+                if (
+                    exponent is None
+                    or not exponent.is_integer()
+                    or not 1 <= abs(exponent) <= MAX_POWER
+                ):
                     raise ValueError(f"A power must be a whole number of size 1 to {MAX_POWER}")
                 result = power(build(a, level + 1), int(abs(exponent)))
                 return result if exponent > 0 else trees.call("inv", result)

@@ -184,7 +184,9 @@ def breed(
             i += 1
             length = _offspring(a, p, subtree(b, q), how.max_depth, out[twin:], scratch)
         elif roll < how.crossover + how.mutation:
-            new = fresh[: grow(rng, primitives, how.mutation_depth, primitives.p_leaf, fresh, scratch)]
+            new = fresh[
+                : grow(rng, primitives, how.mutation_depth, primitives.p_leaf, fresh, scratch)
+            ]
             length = _offspring(a, pick_point(rng, a), new, how.max_depth, out, scratch)
         else:
             length = copy(a, out)

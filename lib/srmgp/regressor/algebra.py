@@ -39,7 +39,9 @@ def tidy(tree: Tree, inputs: Sequence[Sum] = (), slope: float = 1, intercept: fl
 def affine(column: int, centre: float, scale: float) -> Sum:
     """(x - centre) / scale."""
     x: Sum = {((("x", column), 1),): 1.0}
-    return {((("sum", _items(x | {(): -centre})), 1),): 1 / scale} if centre else _scaled(x, 1 / scale)
+    return (
+        {((("sum", _items(x | {(): -centre})), 1),): 1 / scale} if centre else _scaled(x, 1 / scale)
+    )
 
 
 def _items(a: Sum) -> tuple[tuple[Product, float], ...]:

@@ -16,16 +16,20 @@ from srmgp import checks
 from srmgp.regressor.estimator import ExtrapolationWarning
 
 
-def cross_validate(model: Any, X: pd.DataFrame, y: pd.Series, folds: int = 5) -> pd.DataFrame:
-    """Each row's prediction by the formula, and by three baselines, fitted without that row.
-
-    Copies of a row stay in one fold, or they would vouch for each other.
-    """
+def folds_of(X: pd.DataFrame, y: pd.Series, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Training and test rows. Copies of a row stay together, or they would vouch for each other."""
     groups = np.unique(np.column_stack([X, y]), axis=0, return_inverse=True)[1]
     if groups.max() < 5:
-        raise ValueError(f"Cross-validation needs 6 distinct rows, but there are {groups.max() + 1}")
+        raise ValueError(
+            f"Cross-validation needs 6 distinct rows, but there are {groups.max() + 1}"
+        )
     checks.whole("folds", folds, 2, groups.max() + 1)
-    splitter = GroupKFold(folds, shuffle=True, random_state=0)
+    return list(GroupKFold(folds, shuffle=True, random_state=0).split(X, y, groups))
+
+
+def cross_validate(model: Any, X: pd.DataFrame, y: pd.Series, folds: int = 5) -> pd.DataFrame:
+    """Each row's prediction by the formula, and by three baselines, fitted without that row."""
+    splits = folds_of(X, y, folds)
     rivals = {
         "formula": clone(model),
         "linear model": make_pipeline(StandardScaler(), LinearRegression()),
@@ -35,8 +39,7 @@ def cross_validate(model: Any, X: pd.DataFrame, y: pd.Series, folds: int = 5) ->
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ExtrapolationWarning)
         predictions = {
-            name: cross_val_predict(rival, X, y, groups=groups, cv=splitter)
-            for name, rival in rivals.items()
+            name: cross_val_predict(rival, X, y, cv=splits) for name, rival in rivals.items()
         }
     return pd.DataFrame(predictions, index=y.index)
 

@@ -50,7 +50,9 @@ def discover(
     for number, tree in enumerate(options.initial, 1):
         candidates.append(judge.score(tidy(trees.renumber(tree, space.columns))))
         if candidates[-1] is None:
-            warnings.warn(f"Starting formula {number} is too large or may have a pole", stacklevel=3)
+            warnings.warn(
+                f"Starting formula {number} is too large or may have a pole", stacklevel=3
+            )
     if space.y_spread and len(space.columns):
         products = [_product(X, bundle, space) for bundle in bundles if "mul" in options.functions]
         found = _search(rng, space, products, options, batches)

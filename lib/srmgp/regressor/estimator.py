@@ -91,16 +91,24 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         seed, deadline = checks.seed(self.random_state), time.monotonic() + seconds
         initial = [self.initial] if isinstance(self.initial, str | Expression) else self.initial
         if not ours and (sample_weight is not None or len(initial) or self.max_size):
-            raise ValueError(f'sample_weight, initial and max_size need method="srm", not {self.method!r}')
+            raise ValueError(
+                f'sample_weight, initial and max_size need method="srm", not {self.method!r}'
+            )
         vars(self).pop("_rows", None)  # a fit that fails must not leave the last one half in place
         inputs, target, weights = validation.for_fitting(self, X, y, sample_weight)
 
         if ours:
             names = [name_of(j, self._names) for j in range(inputs.shape[1])]
             start = [tree_of(Expression.parse(str(text), names)) for text in initial]
-            options = Options(settings.functions, size, start, checks.flag("bundles", self.bundles), seed)
-            front, self.bundles_ = discover(inputs, target, weights, options, self._steps(batches, deadline))
-            rows = [Row(m.capacity, m.error, m.bound, Expression(m.tree, self._names)) for m in front]
+            options = Options(
+                settings.functions, size, start, checks.flag("bundles", self.bundles), seed
+            )
+            front, self.bundles_ = discover(
+                inputs, target, weights, options, self._steps(batches, deadline)
+            )
+            rows = [
+                Row(m.capacity, m.error, m.bound, Expression(m.tree, self._names)) for m in front
+            ]
             chosen = int(np.argmin([row.bound for row in rows]))
         else:
             rows, self.bundles_ = self._champions(inputs, target, settings, seed, deadline), []

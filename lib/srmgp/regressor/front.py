@@ -38,7 +38,9 @@ class Model(NamedTuple):
 class Judge:
     """Fits and scores formulas on all the rows, in the user's own units."""
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, offered: int, max_size: float):
+    def __init__(
+        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, offered: int, max_size: float
+    ):
         self.data, self.rows, self.box = pack(X, y, weights), len(y), widened_box(X)
         self.offered, self.max_size = offered, max_size  # columns on offer; nodes allowed
         mean, spread = mean_and_spread(y, weights / math.fsum(weights))
@@ -59,16 +61,22 @@ class Judge:
             h = len(free) + math.fsum(_PRICES.get(op, 0) for op in tree["op"].tolist())
         else:
             h = 2 + 0.25 * (shrunk_to - 1)
-        h = max(1.0, round(h + 0.25 * math.log(math.comb(self.offered, len(trees.columns(tree)))), 3))
+        h = max(
+            1.0, round(h + 0.25 * math.log(math.comb(self.offered, len(trees.columns(tree)))), 3)
+        )
         error = rmse(tree, self.data)
         if not (error < math.inf and is_bounded(tree, self.box)):
             return None
-        return Model(float(risk_bound(max(error, self.floor), h, self.rows)), h, len(tree), error, tree)
+        return Model(
+            float(risk_bound(max(error, self.floor), h, self.rows)), h, len(tree), error, tree
+        )
 
     def prune(self, model: Model) -> Iterator[Model]:
         """Set one constant after another to zero for as long as the bound falls."""
         while model.size > 1:
-            simpler = [self.score(tidy(_with(model.tree, k, 0.0))) for k in leaves(model.tree, False)]
+            simpler = [
+                self.score(tidy(_with(model.tree, k, 0.0))) for k in leaves(model.tree, False)
+            ]
             best = min(filter(None, simpler), key=merit, default=model)
             if not (best.bound < model.bound and best.capacity < model.capacity):
                 return

@@ -61,7 +61,9 @@ def restore(model: Any, path: Path) -> None:
         if names is not None:
             model.feature_names_in_ = np.array(names, object)
         model._rows = [_row(row, names, len(model._box)) for row in document["front"]]
-        model.bundles_ = [Bundle(**b | {"features": tuple(b["features"])}) for b in document["bundles"]]
+        model.bundles_ = [
+            Bundle(**b | {"features": tuple(b["features"])}) for b in document["bundles"]
+        ]
         parameters = document["parameters"].items()
         model.set_params(**{k: tuple(v) if isinstance(v, list) else v for k, v in parameters})
         model.select(document["selected"])

@@ -66,7 +66,9 @@ def edits_for(functions: tuple[str, ...]) -> tuple[Population, np.ndarray]:
         if set((tree := notation.parse(text.replace("f(", f"{name}("), _SLOTS))["op"].tolist())
         <= allowed | {CONSTANT, VARIABLE}
     ]
-    return trees.population([tree for tree, _ in usable]), np.cumsum([s for _, s in usable], dtype=float)
+    return trees.population([tree for tree, _ in usable]), np.cumsum(
+        [s for _, s in usable], dtype=float
+    )
 
 
 def empty_ladder(rungs: int) -> Ladder:
@@ -124,7 +126,10 @@ def _parent(rng: Rng, ladder: Ladder, rows: float) -> Tree:
         rung, place = below(rng, len(ladder.errors)), below(rng, KEPT)
         if ladder.errors[rung, place] < math.inf:
             drawn += 1
-            risk = ladder.errors[rung, place] * penalty(min(2 + 0.6 * rung, 0.55 * rows), rows, False) ** 2
+            risk = (
+                ladder.errors[rung, place]
+                * penalty(min(2 + 0.6 * rung, 0.55 * rows), rows, False) ** 2
+            )
             if drawn == 1 or risk < least or (risk == least and rung < best[0]):
                 best, least = (rung, place), risk
     return ladder.trees[best[0], best[1], : HEAD + best[0] + 1]

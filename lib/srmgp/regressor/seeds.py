@@ -16,7 +16,6 @@ from srmgp.gp.trees import Tree
 from srmgp.regressor.guard import is_bounded
 
 
-
 def _rounded(value: float) -> float:
     """Drop the digits in which linear algebra libraries differ, so that they cannot steer a search."""
     return float(f"{value:.7g}")
@@ -47,7 +46,9 @@ def simple_terms(d: int, functions: Sequence[str], box: np.ndarray) -> list[Tree
         terms += [multiply(pair) for pair in combinations(x[:12], 2)]
         for degree in (3, 4) if d <= 4 else ():
             for group in combinations_with_replacement(few, degree):
-                terms.append(multiply([notation.power(x[j], group.count(j)) for j in sorted(set(group))]))
+                terms.append(
+                    multiply([notation.power(x[j], group.count(j)) for j in sorted(set(group))])
+                )
     if "div" in functions:
         terms += [trees.call("div", trees.constant(1), v) for v in x]
         terms += [trees.call("div", x[i], x[j]) for i in few for j in few if i != j]
@@ -67,7 +68,9 @@ def sparse_sums(
 
     def solve(chosen: list[int]) -> tuple[np.ndarray, float]:
         coefficients = np.linalg.lstsq(A[:, chosen], target)[0]
-        return coefficients / sizes[chosen], float(np.sum((A[:, chosen] @ coefficients - target) ** 2))
+        return coefficients / sizes[chosen], float(
+            np.sum((A[:, chosen] @ coefficients - target) ** 2)
+        )
 
     chosen = forward_selection(A, target, min(most, len(y) // 2))
     subsets = [chosen[:k] for k in range(1, len(chosen))]
@@ -89,7 +92,11 @@ def linked_sums(
     if y.min() <= 0 <= y.max() or size.min() < 1e-30:
         return
     # The weights undo, to first order, what each transformation does to the errors.
-    links = {"div": (1 / size, size**4), "exp": (np.log(size), size**2), "sqrt": (size**2, 1 / (size + 0.1) ** 2)}
+    links = {
+        "div": (1 / size, size**4),
+        "exp": (np.log(size), size**2),
+        "sqrt": (size**2, 1 / (size + 0.1) ** 2),
+    }
     for name in sorted(links.keys() & functions):
         target, weights = links[name]
         for body, intercept in sparse_sums(terms, X, target, w * weights / (w @ weights), 4):

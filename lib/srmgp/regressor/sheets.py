@@ -61,7 +61,9 @@ def _split(text: str, separator: str) -> Grid | None:
 
 def _trimmed(row: Any) -> list[Any]:
     """The cells without their padding, and without the empty ones at the end."""
-    cells = ["" if cell is None else cell.strip() if isinstance(cell, str) else cell for cell in row]
+    cells = [
+        "" if cell is None else cell.strip() if isinstance(cell, str) else cell for cell in row
+    ]
     while cells and cells[-1] == "":
         cells.pop()
     return cells
@@ -75,6 +77,9 @@ def _workbook(path: Path, content: bytes) -> list[Grid]:
     except (KeyError, OSError, zipfile.BadZipFile):
         raise ValueError(f"{path} is not an xlsx workbook: save it as .xlsx or .csv") from None
     return [
-        Grid({n: cells for n, row in enumerate(sheet.values, 1) if (cells := _trimmed(row))}, sheet.title)
+        Grid(
+            {n: cells for n, row in enumerate(sheet.values, 1) if (cells := _trimmed(row))},
+            sheet.title,
+        )
         for sheet in book.worksheets
     ]

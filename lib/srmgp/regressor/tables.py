@@ -10,6 +10,9 @@ from typing import Any
 import pandas as pd
 
 from srmgp import checks
+from srmgp.gp.expression import tree_of
+from srmgp.gp.notation import name_of
+from srmgp.gp.trees import columns
 from srmgp.regressor.sheets import Grid, grids
 
 # A number for each decimal mark. Thousands may be grouped by the other mark, a space or a quote.
@@ -37,12 +40,14 @@ def read_training(
     return numbers[inputs], numbers[name]
 
 
-def read_columns(
-    path: str | Path, names: Sequence[str], sheet: str = "", decimal: str = ""
-) -> pd.DataFrame:
-    """The named columns, wherever they stand. The others may hold anything."""
+def read_inputs(path: str | Path, model: Any, sheet: str = "", decimal: str = "") -> Any:
+    """A fitted model's inputs, found by name. Columns that its formula does not read may be absent."""
+    names = [name_of(j, model.formula_.names) for j in range(model.n_features_in_)]
+    read = [names[j] for j in columns(tree_of(model.formula_))]
     table = _Table(Path(path), names, sheet)
-    return table.numbers([table.find(name) for name in names], decimal).set_axis(names, axis=1)
+    X = table.numbers([table.find(name) for name in read], decimal).set_axis(read, axis=1)
+    X = X.reindex(columns=names, fill_value=0.0)
+    return X if model.formula_.names else X.to_numpy()
 
 
 def _clean(cell: Any) -> str:
@@ -86,7 +91,11 @@ class _Table:
         if not any(grid.rows for grid in options):
             raise ValueError(f"{path} holds no table")
         best = max(range(len(options)), key=lambda i: (*headers[i][:2], bool(options[i].rows)))
-        rivals = [g.sheet for g, h in zip(options, headers, strict=True) if h[0] == headers[best][0] and h[1]]
+        rivals = [
+            g.sheet
+            for g, h in zip(options, headers, strict=True)
+            if h[0] == headers[best][0] and h[1]
+        ]
         if options[best].sheet and headers[best][0] and len(rivals) > 1:
             raise ValueError(f"The sheets {rivals} could each be the table: choose with --sheet")
         self.path, self.separator, top = path, options[best].separator, -headers[best][2]
@@ -114,7 +123,9 @@ class _Table:
                 raise ValueError(f"Row {number} holds data, but stands above the header")
         for number, row in self.rows.items():
             if len(row) > self.width:
-                raise ValueError(f"Row {number} has {len(row)} cells, but the header has {self.width}")
+                raise ValueError(
+                    f"Row {number} has {len(row)} cells, but the header has {self.width}"
+                )
         last = max(self.rows)
         if label := next((c for c in self.rows[last] if _SUMMARY.fullmatch(str(c))), None):
             raise ValueError(f"Row {last} looks like a summary ({label!r}), not data: remove it")
@@ -129,13 +140,16 @@ class _Table:
 
     def numbers(self, names: Sequence[str], decimal: str) -> pd.DataFrame:
         cells = {name: self._column(name) for name in names}
-        marks = {name: {m for r in column.values() if len(r) == 1 for m in r} for name, column in cells.items()}
+        marks = {
+            name: {m for r in column.values() if len(r) == 1 for m in r}
+            for name, column in cells.items()
+        }
         shown = set().union(*marks.values())  # the marks that some cell can only be read with
-        columns = {}
+        values = {}
         for name, column in cells.items():
             mark = {decimal} if decimal else marks[name] or shown
-            columns[name] = [self._value(name, n, readings, mark) for n, readings in column.items()]
-        return pd.DataFrame(columns, index=list(self.rows))
+            values[name] = [self._value(name, n, readings, mark) for n, readings in column.items()]
+        return pd.DataFrame(values, index=list(self.rows))
 
     def _cell(self, name: str, number: int) -> Any:
         row, j = self.rows[number], self.names[name]

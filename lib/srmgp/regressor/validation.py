@@ -50,7 +50,9 @@ def _refuse_text(table: pd.DataFrame) -> None:
         bad = pd.to_numeric(column.astype(str), errors="coerce").isna() & column.notna()
         if bad.any():
             row = int(np.argmax(bad))
-            raise ValueError(f"Column {name!r} is not numeric: row {row} (from 0) is {column.iloc[row]!r}")
+            raise ValueError(
+                f"Column {name!r} is not numeric: row {row} (from 0) is {column.iloc[row]!r}"
+            )
 
 
 def _refuse_gaps(values: np.ndarray, names: Any) -> None:

@@ -48,7 +48,9 @@ def mean_and_spread(values: np.ndarray, weights: np.ndarray) -> tuple[float, flo
     """Exactly summed, and safe from overflow; a constant has a spread of exactly 0."""
     mean = values[0] + math.fsum(weights * (values - values[0]))
     largest = np.abs(values - mean).max() or 1.0
-    return float(mean), float(largest * math.sqrt(math.fsum(weights * ((values - mean) / largest) ** 2)))
+    return float(mean), float(
+        largest * math.sqrt(math.fsum(weights * ((values - mean) / largest) ** 2))
+    )
 
 
 def screen(X: np.ndarray, y: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
@@ -68,7 +70,9 @@ def screen(X: np.ndarray, y: np.ndarray, weights: np.ndarray, count: int) -> np.
     return varying[sorted(list(dict.fromkeys(ranked))[:count])]
 
 
-def prepare(rng: Rng, X: np.ndarray, y: np.ndarray, weights: np.ndarray, needed: set[int]) -> Workspace:
+def prepare(
+    rng: Rng, X: np.ndarray, y: np.ndarray, weights: np.ndarray, needed: set[int]
+) -> Workspace:
     """Choose rows and columns, keeping those `needed`, and scale them."""
     rows = np.sort(permutation(rng, len(y))[:MAX_ROWS])
     X, y, weights = X[rows], y[rows], weights[rows] / math.fsum(weights[rows])
@@ -76,8 +80,15 @@ def prepare(rng: Rng, X: np.ndarray, y: np.ndarray, weights: np.ndarray, needed:
     y = (y - y_mean) / (y_spread or 1.0)
     columns = np.array(sorted({*screen(X, y, weights, MAX_COLUMNS), *needed}), int)
     centres = np.array([_centre(X[:, j], weights) for j in columns])
-    scales = np.array([math.fsum(weights * np.abs(X[:, j] - c)) or 1.0 for j, c in zip(columns, centres, strict=True)])
-    return Workspace((X[:, columns] - centres) / scales, y, weights, columns, centres, scales, y_mean, y_spread)
+    scales = np.array(
+        [
+            math.fsum(weights * np.abs(X[:, j] - c)) or 1.0
+            for j, c in zip(columns, centres, strict=True)
+        ]
+    )
+    return Workspace(
+        (X[:, columns] - centres) / scales, y, weights, columns, centres, scales, y_mean, y_spread
+    )
 
 
 def _centre(column: np.ndarray, weights: np.ndarray) -> float:

@@ -32,7 +32,12 @@ def resample(rng: Rng, n: int) -> Resamples:
     outside = absent / np.maximum(absent.sum(axis=1, keepdims=True), 1)
     parts = absent / np.maximum(absent.sum(axis=0), 1) / n
     shares = np.array([[math.fsum(row)] for row in parts])
-    return Resamples(_zero_filled(counts.T / n), _zero_filled(outside.T), _zero_filled(outside), _zero_filled(shares)[0])
+    return Resamples(
+        _zero_filled(counts.T / n),
+        _zero_filled(outside.T),
+        _zero_filled(outside),
+        _zero_filled(shares)[0],
+    )
 
 
 def _zero_filled(columns: np.ndarray) -> np.ndarray:
@@ -60,5 +65,7 @@ def refitted(tree: Tree, error: float, data: Data, samples: Resamples) -> float:
         share, model = samples.shares[b // WIDTH, b % WIDTH], tree.copy()
         if share > 0:
             fit(model, free, Data(data.X, data.y, samples.inside[b]), 2, 0.0)
-            variance += share * math.sqrt(mse(model, Data(data.X, data.y, samples.outside[b]), tape))
+            variance += share * math.sqrt(
+                mse(model, Data(data.X, data.y, samples.outside[b]), tape)
+            )
     return 0.368 * error + 0.632 * variance

@@ -88,7 +88,8 @@ def counted_risk(context: Context) -> Fitness:
     """The rival of section II-E: h is the number of operators that are not sums or signs."""
     scalar = [CODES["add"], CODES["sub"], CODES["neg"]]
     return _structural_risk(
-        context, lambda tree: max(1, sum(op >= 0 and op not in scalar for op in tree["op"].tolist()))
+        context,
+        lambda tree: max(1, sum(op >= 0 and op not in scalar for op in tree["op"].tolist())),
     )
 
 

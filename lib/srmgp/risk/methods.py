@@ -50,7 +50,9 @@ def evolve(
     return Result(history[-1].model, history[-1].train_rmse, history)
 
 
-def generations(X: ArrayLike, y: ArrayLike, method: str, seed: int, s: Settings) -> Iterator[Generation]:
+def generations(
+    X: ArrayLike, y: ArrayLike, method: str, seed: int, s: Settings
+) -> Iterator[Generation]:
     """The run behind `evolve`, one generation at a time and without an end."""
     make_fitness = METHODS[checks.one_of("method", method, METHODS)]
     seed = checks.whole("seed", seed, 0)

@@ -83,7 +83,7 @@ def _draw(rng: Rng, everything: np.ndarray, labels: np.ndarray, rows: int) -> No
         labels[row] = (1.0 if labels[row] < 0 else -1.0) if row < rows else 0.0
 
 
-@kernel
+@outlined
 def _experiment(rng: Rng, subject: _Subject, n: int) -> float:
     """One maximum deviation (Eq. 8) between the error rates on two random sets of n rows.
 
@@ -104,7 +104,7 @@ def _experiment(rng: Rng, subject: _Subject, n: int) -> float:
     return max(floor, trained) / (2 * n)
 
 
-@kernel
+@outlined
 def _add(rng: Rng, subject: _Subject, design: Design, results: Results, point: int) -> None:
     """Use a point's next experiment, running it if that has not been done."""
     j = results.counts[point]

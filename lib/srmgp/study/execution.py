@@ -1,11 +1,14 @@
 """Running tasks on local cores or on a Dask cluster, behind one Executor interface."""
 
+import math
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -19,6 +22,7 @@ from tqdm.auto import tqdm
 from srmgp.study.store import Record
 from srmgp.study.tasks import Task, perform, warm_up
 
+HEAD_START = 2.0  # seconds of work done here first, since workers take that long to start
 Workers = tuple[Executor, Callable[[np.ndarray], Any]]  # and how to hand them a table
 
 
@@ -26,16 +30,28 @@ def execute(
     tasks: Sequence[Task], tables: Mapping[str, np.ndarray], jobs: int = 0, scheduler: str = ""
 ) -> Generator[tuple[Task, Record], None, None]:
     """Yield each task with its record as it finishes. Only the caller touches the disk."""
-    workers = _cluster(scheduler) if scheduler else _local(tasks, jobs)
-    with workers as (executor, share), _progress(len(tasks)) as bar:
-        shared = {name: share(table) for name, table in tables.items()}
-        futures = {
-            executor.submit(perform, task.describe(), shared.get(task.dataset or "")): task
-            for task in tasks
-        }
-        for future in as_completed(futures):
-            yield futures.pop(future), future.result()
-            bar.update()
+    waiting = deque(tasks)
+    with _progress(len(tasks)) as bar:
+        if not scheduler:
+            for kind in {type(task).__name__ for task in tasks}:
+                warm_up(kind)  # compile once here, and not in every worker
+            until = time.monotonic() + (math.inf if jobs == 1 else HEAD_START)
+            while waiting and time.monotonic() < until:
+                task = waiting.popleft()
+                yield task, perform(task.describe(), tables.get(task.dataset or ""))
+                bar.update()
+        if not waiting:
+            return
+        workers = _cluster(scheduler) if scheduler else _local(min(jobs or cores(), len(waiting)))
+        with workers as (executor, share):
+            shared = {name: share(table) for name, table in tables.items()}
+            futures = {
+                executor.submit(perform, task.describe(), shared.get(task.dataset or "")): task
+                for task in waiting
+            }
+            for future in as_completed(futures):
+                yield futures.pop(future), future.result()
+                bar.update()
 
 
 def cores() -> int:
@@ -43,21 +59,19 @@ def cores() -> int:
 
 
 def _progress(total: int) -> Any:
+    look = {"total": total, "unit": "run", "smoothing": 0, "delay": 1}
     if os.environ.get("SRMGP_TERMINAL"):  # under `srmgp study`, nobody watches the notebook
         from tqdm.std import tqdm as text_bar
 
         pace = 0.2 if os.isatty(2) else 20
-        return text_bar(total=total, unit="run", file=sys.__stderr__, mininterval=pace, smoothing=0)
-    return tqdm(total=total, unit="run", smoothing=0, leave=False)
+        return text_bar(file=sys.__stderr__, mininterval=pace, **look)
+    return tqdm(leave=False, **look)
 
 
 @contextmanager
-def _local(tasks: Sequence[Task], jobs: int) -> Iterator[Workers]:
-    for kind in {type(task).__name__ for task in tasks}:
-        warm_up(kind)  # once here, and not in every worker
+def _local(count: int) -> Iterator[Workers]:
     context = multiprocessing.get_context("spawn")
     lifeline, ours = context.Pipe(duplex=False)
-    count = max(1, min(jobs or cores(), len(tasks)))
     pool = ProcessPoolExecutor(count, context, _follow, (lifeline,))
     try:
         yield pool, lambda table: table

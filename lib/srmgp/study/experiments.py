@@ -107,7 +107,9 @@ def solving(study: Study) -> pd.DataFrame:
     return _table(study, tasks).assign(method=lambda table: table["method"].str.upper())
 
 
-def detecting(study: Study, cases: Iterable[tuple[str, int, int, int, float]], times: int = 1) -> pd.DataFrame:
+def detecting(
+    study: Study, cases: Iterable[tuple[str, int, int, int, float]], times: int = 1
+) -> pd.DataFrame:
     """`find_bundles` on each (scenario, features, bundle size, rows, noise)."""
     seeds = _seeds(study, times * study.detect_runs)
     return _table(study, [Detect(*case, seed) for case in cases for seed in seeds])

@@ -94,7 +94,9 @@ def build(name: str, seed: int, table: np.ndarray | None) -> Problem:
 @cache
 def _mesh(name: str) -> tuple[np.ndarray, np.ndarray]:
     law = LAWS[name]
-    axes = [np.round(a + step * np.arange(int((b - a) / step + 1e-9) + 1), 9) for a, step, b in law.test]
+    axes = [
+        np.round(a + step * np.arange(int((b - a) / step + 1e-9) + 1), 9) for a, step, b in law.test
+    ]
     X = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
     return X, Expression.parse(law.formula)(X)
 

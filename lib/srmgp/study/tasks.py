@@ -69,7 +69,9 @@ class Run(Task):
 
         @cache
         def score(model: Expression) -> tuple[float, float]:
-            h = measure_vc(model, design, self.seed, trainer=s.trainer, coefficients=s.coefficients).h
+            h = measure_vc(
+                model, design, self.seed, trainer=s.trainer, coefficients=s.coefficients
+            ).h
             return evaluate.rmse(tree_of(model), test), h
 
         scores = [score(best.model) for best in result.history]
@@ -156,7 +158,11 @@ class Detect(Task):
         start = time.thread_time()
         found = [bundle.features for bundle in find_bundles(X, y, self.seed)]
         wrong = any(features not in truth for features in found)
-        return {"right": found == truth, "false_claim": wrong, "seconds": time.thread_time() - start}
+        return {
+            "right": found == truth,
+            "false_claim": wrong,
+            "seconds": time.thread_time() - start,
+        }
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,45 @@
+# Each target sets up .venv first. To use the active environment instead: make test BIN=
+PYTHON ?= python3
+PRESET ?= quick
+BIN ?= .venv/bin/
+READY = $(if $(BIN),.venv/.ready)
+PIP = $(BIN)python -m pip install --quiet --constraint constraints.txt
+
+# Jupyter must find this environment's kernel before the user's own.
+export JUPYTER_PREFER_ENV_PATH = 1
+
+.PHONY: study test lab lint setup publish pins
+
+study: $(READY)
+	$(BIN)srmgp study $(PRESET)
+
+test: $(READY)
+	$(BIN)pytest
+	$(BIN)srmgp verify $(VERIFY)
+	$(BIN)pytest --nbval --nbval-current-env notebooks
+
+lab: $(READY)
+	$(if $(BIN),$(PIP) --editable ".[lab]")
+	$(BIN)jupyter lab notebooks
+
+lint: $(READY)
+	$(BIN)ruff check .
+	$(BIN)ruff format --check .
+	$(BIN)mypy lib
+
+setup: $(READY)
+
+.venv/.ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "srmgp needs Python 3.11 or later: make PYTHON=python3.12")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	$(PIP) --editable ".[cluster,dev]"
+	touch $@
+
+# For maintainers: compute what outputs/paper lacks, and refresh the committed notebooks.
+publish: $(READY)
+	$(BIN)srmgp study paper --out outputs/paper -p published false
+	$(BIN)python -m srmgp.study.refresh
+
+pins:
+	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+		--extra lab --extra cluster --extra dev pyproject.toml --output-file constraints.txt

@@ -1,0 +1,92 @@
+"""CPU time beside Operon, DEAP and gplearn, in one run: python benchmarks/speed.py [FOLDER]."""
+
+import resource
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import peers
+from sklearn.datasets import make_friedman1
+from threadpoolctl import threadpool_limits
+
+from srmgp import evolve, load_problem
+from srmgp.bundles.probability import DEPTHS, TABLE_II
+from srmgp.bundles.simulator import Search, simulate
+from srmgp.gp import evolution
+
+
+def ours(X: np.ndarray, y: np.ndarray, seed: int, method: str = "gp", **settings: int) -> float:
+    """One run, counting its nodes as it goes."""
+    nodes, real = [], evolution.rmse_each
+
+    def counted(population: evolution.Population, data: evolution.Data) -> np.ndarray:
+        nodes.append(population.starts[-1])
+        return real(population, data)
+
+    with patch.object(evolution, "rmse_each", counted):
+        evolve(X, y, method, seed, **settings)
+    return sum(nodes)
+
+
+def timed(tool: Callable[..., float], rows: int, seeds: int) -> dict[str, float]:
+    """Mean seconds a run, on f4 (50 rows) or on Friedman's first problem (any other number)."""
+    seconds = nodes = 0.0
+    for seed in range(seeds):
+        X, y = load_problem("f4", seed)[1:3] if rows == 50 else make_friedman1(rows, random_state=seed)
+        start = time.process_time()
+        nodes += tool(X, y, seed)
+        seconds += time.process_time() - start
+    return {"runs": seeds, "seconds": seconds / seeds, "million nodes/s": nodes * rows / seconds / 1e6}
+
+
+def simulator_rates() -> pd.Series:
+    """Million individuals a second in each arm, on the median problem of Table II."""
+    rates = {}
+    for arm in ("sampling", "gp", "gep"):
+        simulate(Search(9, 9, 1, arm, generations=2))
+        for features, bundle in TABLE_II:
+            start, outcome = time.process_time(), simulate(Search(features, bundle, DEPTHS[features], arm))
+            seconds = time.process_time() - start
+            # Evolution makes a whole generation, however early in it the cover comes.
+            made = outcome.evaluations if arm == "sampling" else -(-outcome.evaluations // 1000) * 1000
+            rates[arm, features, bundle] = made / seconds / 1e6
+    return pd.Series(rates).groupby(level=0).median().rename_axis("arm").rename("million a second")
+
+
+def main(folder: Path) -> None:
+    ours(*load_problem("f4")[1:3], 0, "gpopsrm", generations=2)  # compile before any timing
+    cases = {
+        ("srmgp GP", 50): (ours, 20),
+        ("srmgp GP, population 5,120", 50): (partial(ours, population=5120), 20),
+        ("srmgp GPOPSRM", 50): (partial(ours, method="gpopsrm"), 20),
+        ("srmgp GP", 1000): (ours, 5),
+        ("srmgp GP", 10_000): (ours, 5),
+        ("Operon", 50): (peers.operon_gp, 20),
+        ("Operon", 10_000): (peers.operon_gp, 5),
+        ("DEAP", 50): (peers.deap_gp, 5),
+        ("DEAP", 10_000): (peers.deap_gp, 1),
+        ("gplearn", 50): (peers.gplearn_gp, 1),
+        ("gplearn", 10_000): (peers.gplearn_gp, 1),
+    }
+    rows = {}
+    for (name, n), (tool, seeds) in cases.items():
+        rows[name, n] = timed(tool, n, seeds)
+        if name.startswith("srmgp"):  # the peers run afterwards, so they do not count in this peak
+            rows[name, n]["peak MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    folder.mkdir(parents=True, exist_ok=True)
+    speed = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["tool", "rows"])
+    for name, table in (("speed", speed), ("simulator", simulator_rates())):
+        table.to_csv(folder / f"{name}.csv", float_format="%.4g")
+        print(table.round(3).to_string())
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        main(Path(sys.argv[1] if len(sys.argv) > 1 else "outputs/benchmarks"))

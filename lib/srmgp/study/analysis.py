@@ -1,0 +1,146 @@
+"""The tables that the notebooks show, made from the experiments' runs."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from srmgp.bundles.probability import DEPTHS, TABLE_II, cover_probability, success_within
+from srmgp.gp.expression import Expression
+from srmgp.risk.bound import risk_bound
+from srmgp.risk.methods import measure_vc
+from srmgp.risk.vc import DESIGNS, TRAINERS
+from srmgp.study import papers
+from srmgp.study.statistics import LEVEL, compare, medians, waiting_time
+
+PROBLEM = ["features", "bundle"]
+
+
+def linear_model(inputs: int) -> str:
+    """x1 + x2 + ...: with its weights and threshold free, its VC dimension is inputs + 1."""
+    return " + ".join(f"x{j + 1}" for j in range(inputs))
+
+
+def calibration(runs: int, seed: int) -> pd.DataFrame:
+    """Measurements of linear models of 2 to 11 inputs, by each design and trainer."""
+    rows = [
+        (design, trainer, d + 1, m.h, m.h / (d + 1), m.mse)
+        for design in DESIGNS
+        for trainer in TRAINERS
+        for d in range(2, 12)
+        for k in range(seed, seed + runs)
+        for m in [measure_vc(linear_model(d), design, k, trainer=trainer)]
+    ]
+    return pd.DataFrame(rows, columns=["design", "trainer", "true h", "h", "ratio", "fit MSE"])
+
+
+def accuracy(measured: pd.DataFrame) -> pd.DataFrame:
+    """The bias, spread and total error of h, each as a share of the true h."""
+    by_family = measured.groupby(["trainer", "design", "true h"], sort=False)
+    bias, spread = by_family["ratio"].mean() - 1, by_family["ratio"].std(ddof=0)
+    parts = pd.DataFrame({"bias": bias**2, "spread": spread**2, "error": bias**2 + spread**2})
+    table = parts.groupby(["trainer", "design"]).mean() ** 0.5
+    return table.join(measured.groupby(["trainer", "design"])["fit MSE"].mean())
+
+
+def table_iv(runs: pd.DataFrame) -> pd.DataFrame:
+    """Our test of each cell of Table IV, with the paper's sign."""
+    return compare(runs, papers.PAIRS).merge(papers.table_iv())
+
+
+def side_by_side(cells: pd.DataFrame) -> pd.DataFrame:
+    """Table IV's layout: each cell is (training, test), ours and then the paper's."""
+    signs = cells.assign(pair=cells["a"] + " : " + cells["b"]).groupby(
+        ["problem", "pair"], sort=False
+    )
+    joined = signs[["sign", "paper"]].agg(", ".join).map("({})".format)
+    table = joined.rename(columns={"sign": "ours"}).unstack(sort=False).swaplevel(axis=1)
+    return table[list(table.columns.unique(0))].rename_axis(columns=[None, None])
+
+
+def tally(cells: pd.DataFrame, a: str, b: str, split: str = "test") -> tuple[int, int, int]:
+    """On how many problems a is better than b, no different and worse, after Holm's correction."""
+    signs = cells.loc[
+        (cells["a"] == a) & (cells["b"] == b) & (cells["split"] == split), "sign_holm"
+    ]
+    return int((signs == "-").sum()), int((signs == "=").sum()), int((signs == "+").sum())
+
+
+def in_words(counts: tuple[int, int, int]) -> str:
+    return "better on {}, no different on {} and worse on {}".format(*counts)
+
+
+def overfitting(history: pd.DataFrame) -> pd.DataFrame:
+    """For each problem and method, the lowest median test error, when it came, and the last."""
+    curves = history.groupby(["problem", "method", "generation"], sort=False)["test"].median()
+    curves = curves.unstack().reindex(curves.index.droplevel(2).unique())
+    table = pd.DataFrame({"lowest": curves.min(axis=1), "at generation": curves.idxmin(axis=1)})
+    return table.assign(last=curves.iloc[:, -1], overfits=lambda t: t["last"] > 1.1 * t["lowest"])
+
+
+def variants(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each variant against plain GP with the same functions, and against GPSRM."""
+    control = {m: "GP, Keijzer's set" if "Keijzer" in m else "GP" for m in runs["method"].unique()}
+    pairs = [(m, c) for m, c in control.items() if m != c]
+    pairs += [(m, "GPSRM") for m in control if m not in ("GP", "GPSRM") and "Keijzer" not in m]
+    cells, test, rows = compare(runs, pairs, ["test"]), medians(runs, "test"), {}
+    for method, group in runs.groupby("method", sort=False):
+        against = {"GP": control[str(method)], "GPSRM": "GPSRM"}
+        counts = {name: tally(cells, str(method), other) for name, other in against.items()}
+        rows[method] = {
+            "error / mean's": stats.gmean((test[method] / test["mean predictor"]).dropna()),
+            **{
+                f"vs {name}": "{} / {} / {}".format(*c) if sum(c) else ""
+                for name, c in counts.items()
+            },
+            "twice the mean's": (group["test"] > 2 * group["mean_test"]).mean(),
+            "size": group["size"].median(),
+            "seconds": group["seconds"].mean(),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("variant")
+
+
+def remeasured(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each final model's h from new random data, by the trainer that it faced and by the other."""
+    columns = {
+        name: [
+            measure_vc(Expression.parse(formula), "uniform", seed + 1, trainer=trainer).h
+            for formula, seed in zip(runs["formula"], runs["seed"], strict=True)
+        ]
+        for name, trainer in (("fresh h", "gradient"), ("converged h", "converged"))
+    }
+    return runs.assign(**columns)
+
+
+def with_bound(runs: pd.DataFrame) -> pd.DataFrame:
+    """Add Eq. 2 for each final model."""
+    rows = zip(runs["train"], runs["h"], runs["n_train"], strict=True)
+    return runs.assign(bound=[risk_bound(error, h, n) for error, h, n in rows])
+
+
+def exact_arm(budget: int) -> pd.DataFrame:
+    """Table II by arithmetic: the chance p for one tree, the mean wait, and the success rate."""
+    p = np.array([cover_probability(f, b, DEPTHS[f]) for f, b in TABLE_II])
+    rates = [float(success_within(chance, budget)) for chance in p]
+    return pd.DataFrame({"p": p, "mean": 1 / p, "rate": rates}, papers.table_ii().index)
+
+
+def waits(runs: pd.DataFrame, by: list[str] = PROBLEM) -> pd.DataFrame:
+    return runs.groupby(by)[["evaluations", "found"]].apply(waiting_time)
+
+
+def agrees_with_table_ii(runs: pd.DataFrame, budget: int) -> pd.Series:
+    """Whether each row of Table II could have come from this arm, at 5% over the 20 rows together.
+
+    Success counts meet Fisher's test if the budgets match, and mean waits an F test of their ratio.
+    """
+    paper, verdicts = papers.table_ii(), {}
+    for problem, group in runs.groupby(PROBLEM):
+        mean, rate = paper.loc[problem]
+        found, theirs = group["found"].sum(), round(rate * papers.BUNDLE_RUNS)
+        counts = [[found, len(group) - found], [theirs, papers.BUNDLE_RUNS - theirs]]
+        p = stats.fisher_exact(counts).pvalue if budget == papers.BUNDLE_BUDGET else 1.0
+        if found and np.isfinite(mean):
+            below = stats.f.cdf(group["evaluations"].sum() / found / mean, 2 * found, 2 * theirs)
+            p = min(p, 2 * below, 2 * (1 - below))
+        verdicts[problem] = p > LEVEL / len(paper)
+    return pd.Series(verdicts).rename_axis(PROBLEM)

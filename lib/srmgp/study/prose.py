@@ -1,0 +1,45 @@
+"""Sentences and formulas for notebooks, computed from the results that they describe."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+import sympy
+from IPython.display import Markdown, display
+
+from srmgp.gp.expression import Expression
+
+
+def say(*sentences: str) -> None:
+    """Show computed text. It is stored as plain text too, which is what nbval compares."""
+    text = " ".join(sentences)
+    display({"text/markdown": text, "text/plain": text}, raw=True)
+
+
+def literal(text: object) -> str:
+    """A user's text, escaped so that Markdown shows it as it is."""
+    return re.sub(r"[^\w .,]|_", lambda match: f"&#{ord(match[0])};", str(text))
+
+
+def listed(names: Iterable[Any]) -> str:
+    *first, last = list(map(str, names)) or ["none"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def simplified(formula: Expression) -> str:
+    """LaTeX for what sympy makes of a formula, to three digits, without the zero-denominator cases."""
+    plain = formula.to_sympy(protected=False)
+    return str(
+        sympy.latex(plain.xreplace({c: sympy.Float(c, 3) for c in plain.atoms(sympy.Float)}))
+    )
+
+
+def show_models(runs: pd.DataFrame) -> None:
+    """Table V: each run's formula as evolved and as simplified."""
+    for run in runs.itertuples():
+        e = Expression.parse(str(run.formula))
+        say(
+            f"**{run.method}**, seed {run.seed}: {e.size} nodes, h = {run.h:.1f}, test RMSE {run.test:.3g}"
+        )
+        display(Markdown(f"Evolved: ${e.to_latex(3)}$\n\nSimplified: ${simplified(e)}$"))

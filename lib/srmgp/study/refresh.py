@@ -1,0 +1,27 @@
+"""Rerun the committed notebooks in place, with their default parameters: the last step of publishing."""
+
+import sys
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from srmgp.study.notebooks import OurKernel, find
+from srmgp.study.parameters import folder
+
+
+def refresh(path: Path) -> None:
+    notebook = nbformat.read(path, 4)
+    options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+    NotebookClient(notebook, kernel_manager_class=OurKernel, **options).execute(cwd=path.parent)
+    for cell in notebook.cells:
+        if "widget" in cell.metadata.get("tags", []):  # a saved widget is dead, and has a random id
+            cell.outputs = []
+    nbformat.write(notebook, path)
+
+
+if __name__ == "__main__":
+    for each in [find(name) for name in sys.argv[1:]] or sorted(
+        folder("notebooks").glob("*.ipynb")
+    ):
+        refresh(each)

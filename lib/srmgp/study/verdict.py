@@ -1,0 +1,118 @@
+"""Both papers' claims, each judged by a fixed rule from this study's runs."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from srmgp.bundles.theory import bundles_of
+from srmgp.study import analysis, experiments
+from srmgp.study.analysis import in_words, tally
+from srmgp.study.statistics import compare, medians
+from srmgp.study.study import Study
+
+Claim = tuple[str, float, str]  # what is claimed, the share of it that we find, and the evidence
+
+
+def verdict(study: Study) -> pd.DataFrame:
+    """A claim is reproduced if 80% of it holds, partly if 30% does, and otherwise not."""
+    rows = [
+        (
+            paper,
+            claim,
+            "reproduced" if s >= 0.8 else "partly" if s >= 0.3 else "not reproduced",
+            why,
+        )
+        for paper, claims in (("SRM", _srm_claims), ("Bundles", _bundle_claims))
+        for claim, s, why in claims(study)
+    ]
+    return pd.DataFrame(rows, columns=["paper", "claim", "verdict", "evidence"])
+
+
+def _srm_claims(study: Study) -> Iterator[Claim]:
+    runs = experiments.replication(study)
+    cells, count = analysis.table_iv(runs), len(study.problems)
+
+    def wins(claim: str, a: str, b: str, split: str, theirs: int) -> Claim:
+        """Our wins net of losses, as a share of the wins that the paper reports in ten."""
+        counts = tally(cells, a, b, split) if a == "GPOPSRM" else tally(cells, b, a, split)[::-1]
+        if split == "train":
+            a, counts = b, counts[::-1]
+        found = (counts[0] - counts[2]) / (theirs / 10 * count)
+        return claim, found, f"{a} is {in_words(counts)} (paper: better on {theirs} of 10)"
+
+    yield wins("GPOPSRM generalises better than GP", "GPOPSRM", "GP", "test", 10)
+    yield wins("GPSRM generalises better than GP", "GPSRM", "GP", "test", 10)
+    yield wins("GPOPSRM generalises better than BGP", "GPOPSRM", "BGP", "test", 6)
+    yield wins("GPOPSRM generalises better than GPSRM", "GPOPSRM", "GPSRM", "test", 4)
+    yield wins("GP fits the training data better than GPOPSRM", "GPOPSRM", "GP", "train", 7)
+
+    overfits = analysis.overfitting(experiments.by_generation(runs))["overfits"].unstack()
+    gp, srm = overfits["GP"].sum(), (overfits["GP"] & overfits["GPOPSRM"]).sum()
+    evidence = f"Median test error ends 10% above its lowest on {gp} of {count} (paper: 8 of 10)"
+    yield "Plain GP overfits as it evolves", gp / (0.8 * count), evidence
+    yield (
+        "SRM removes that overfitting",
+        1 - srm / gp if gp else 0,
+        f"GPOPSRM removes it on {gp - srm} of those {gp}",
+    )
+
+    for claim, column in (
+        ("SRM's models have a lower VC dimension", "h"),
+        ("SRM's models are smaller", "size"),
+    ):
+        lower = tally(compare(runs, [("GPOPSRM", "GP")], [column]), "GPOPSRM", "GP", column)[0]
+        middle = runs.groupby("method")[column].median()
+        figures = f"median {middle['GPOPSRM']:.3g} against GP's {middle['GP']:.3g}"
+        yield claim, lower / count, f"Lower on {lower} of {count}; {figures}"
+
+    error = analysis.accuracy(analysis.calibration(study.calibration_runs, study.seed))["error"]
+    uniform, optimised = error[study.trainer, "uniform"], error[study.trainer, "optimised"]
+    evidence = f"Error on linear models: {optimised:.1%} against the uniform design's {uniform:.1%}"
+    yield "The optimised design measures h more accurately", float(optimised < uniform), evidence
+
+    final = analysis.with_bound(runs[runs["method"] == "GPOPSRM"])
+    holds, near = final["test"] <= final["bound"], final["bound"] <= 1.5 * final["test"]
+    evidence = f"It holds in {holds.mean():.0%} of runs, and within a factor 1.5 in {(holds & near).mean():.0%}"
+    yield "The bound is tight", (holds & near).mean(), evidence
+
+    seconds = medians(runs, "seconds")
+    cost = seconds["GPSRM"] / seconds["GP"]
+    evidence = f"GPSRM takes {cost.min():.0f} to {cost.max():.0f} times GP's median time"
+    yield "SRM usually costs over ten times as much as GP", (cost > 10).mean(), evidence
+
+
+def _bundle_claims(study: Study) -> Iterator[Claim]:
+    checks = [
+        bundles_of("x1*x2") == [(0, 1)],
+        not bundles_of("x1 + x2"),
+        not bundles_of("x1*x2", (0, 1)),
+    ]
+    evidence = (
+        f"{sum(checks)} of 3 exact checks: x1*x2 has one; the sum, and the product on [0, 1], none"
+    )
+    yield "Feature bundles exist", sum(checks) / 3, evidence
+
+    budget = study.bundle_population * study.bundle_generations
+    for arm, claim in (
+        ("sampling", "Table II gives the waiting times of a random search"),
+        ("gp", "Table II gives the waiting times of GP"),
+    ):
+        agrees = analysis.agrees_with_table_ii(experiments.covering(study, arm), budget)
+        yield (
+            claim,
+            1.0 if agrees.all() else min(agrees.mean(), 0.79),
+            f"{agrees.sum()} of 20 rows agree",
+        )
+
+    for arm in ("gp", "gep"):
+        large = experiments.covering(study, arm).query("bundle > 20")["found"]
+        evidence = f"{large.sum()} of {len(large)} runs cover one"
+        yield f"{arm.upper()} almost never covers a bundle of over 20", 1 - large.mean(), evidence
+
+    solved = experiments.solving(study).query("method == 'GP' and bundle > 1")
+    rates = solved.pivot_table("solved", analysis.PROBLEM, "target").query("sum > 0 or product > 0")
+    harder = (rates["product"] < rates["sum"]).sum()
+    evidence = (
+        f"Solved less often on {harder} of the {len(rates)} problems where either is ever solved"
+    )
+    yield "A product is harder for GP than the matching sum", harder / max(1, len(rates)), evidence

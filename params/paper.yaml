@@ -1,0 +1,9 @@
+# Both papers at full scale. These are the notebooks' defaults, and their records are published:
+# add `-p published false` to compute everything again.
+runs: 100
+ablation_runs: 30
+calibration_runs: 30
+bundle_runs: 50
+solve_runs: 20
+detect_runs: 50
+published: true

@@ -1,0 +1,13 @@
+# Every notebook at toy scale and offline, to see that all is in order. The results mean nothing.
+problems: [f4, f6]
+population: 40
+generations: 6
+runs: 3
+ablation_runs: 2
+calibration_runs: 2
+bundle_runs: 2
+bundle_population: 100
+bundle_generations: 12
+solve_runs: 1
+detect_runs: 1
+published: false
