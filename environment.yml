@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - distributed>=2025.1
-  - ipykernel>=6.29,<7
+  - ipykernel>=6.29
   - ipywidgets>=8.1
   - jupyterlab>=4.4
   - latex2mathml>=3.77

@@ -16,7 +16,7 @@ from srmgp.gp.rng import stream
 from srmgp.gp.trees import Tree
 from srmgp.regressor import search, seeds
 from srmgp.regressor.algebra import tidy
-from srmgp.regressor.front import Judge, Model
+from srmgp.regressor.front import Judge, Model, merit
 from srmgp.regressor.guard import widened_box
 from srmgp.regressor.workspace import MAX_ROWS, Workspace, prepare
 
@@ -59,7 +59,8 @@ def discover(
         candidates += [judge.score(space.in_users_units(tree)) for tree in found]
         if {"add", "sub"} & set(options.functions):
             path = seeds.ridge_path(space.X, space.y, space.weights)
-            candidates += [judge.score(space.in_users_units(tree), h) for tree, h in path]
+            shrunken = [judge.score(space.in_users_units(tree), h) for tree, h in path]
+            candidates.append(min(filter(None, shrunken), key=merit, default=None))
     front = judge.front(candidates)
     for model in front:
         reads = model.tree["op"] == VARIABLE

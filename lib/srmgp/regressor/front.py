@@ -19,10 +19,8 @@ from srmgp.risk.bound import risk_bound
 
 # Choosing a formula's shape also fits the data, so each of these nodes adds to its capacity.
 # The prices were calibrated on development data (docs/regressor.md).
-_PRICES = {VARIABLE: 0.25} | {
-    CODES[name]: price
-    for name, price in {"sqrt": 0.4, "exp": 0.4, "log": 0.4, "sin": 0.8, "cos": 0.8}.items()
-}
+_FUNCTIONS = {"square": 0.25, "sqrt": 0.4, "exp": 0.4, "log": 0.4, "sin": 0.8, "cos": 0.8}
+_PRICES = {VARIABLE: 0.25} | {CODES[name]: price for name, price in _FUNCTIONS.items()}
 
 
 class Model(NamedTuple):

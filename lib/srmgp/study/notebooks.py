@@ -43,6 +43,12 @@ def find(name: str) -> Path:
     return known[checks.one_of("notebook", matches[0] if matches else stem, known)]
 
 
+def without_widgets(notebook: Any) -> Any:
+    """The same cells, less the widgets: nobody can move a slider in a batch run, and one can hang it."""
+    cells = [cell for cell in notebook.cells if "widget" not in cell.metadata.get("tags", [])]
+    return nbformat.NotebookNode(notebook, cells=cells)
+
+
 def declared(notebook: Path) -> set[str]:
     """The parameters that a notebook takes."""
     return set(papermill.inspect_notebook(str(notebook)))
@@ -79,7 +85,7 @@ def execute(notebook: Path, values: Mapping[str, Any]) -> Path:
         logging.getLogger(chatty).setLevel(logging.CRITICAL)
     try:
         papermill.execute_notebook(
-            nbformat.read(notebook, 4),
+            without_widgets(nbformat.read(notebook, 4)),
             str(unfinished),
             {name: values[name] for name in sorted(declared(notebook) & values.keys())},
             kernel_name="python3",

@@ -173,7 +173,7 @@ def projection(target: str = "x1*x2", low: float = -1.0, high: float = 1.0) -> N
     y = f(np.column_stack([x1.ravel(), x2.ravel()])).reshape(x1.shape)
     figure = plt.figure(figsize=(9.5, 3.7))
     surface: Any = figure.add_subplot(121, projection="3d", xlabel="x1", ylabel="x2", zlabel="y")
-    surface.plot_surface(x1, x2, y, cmap="cividis")
+    surface.plot_surface(x1, x2, y, cmap="cividis", linewidth=0, antialiased=False)
     surface.set_box_aspect(None, zoom=0.85)
     surface.locator_params(nbins=3)
     surface.set_title(f"y = {target}", parse_math=False)

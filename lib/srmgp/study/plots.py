@@ -23,11 +23,10 @@ LABELS = {"train": "training RMSE", "test": "test RMSE", "h": "VC dimension", "s
 
 def use_style() -> None:
     """Set the look of figures and tables for a notebook."""
-    look = {"figure.figsize": (6.5, 3.6), "figure.constrained_layout.use": True}
-    look |= {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}  # type: ignore[dict-item]
-    sns.set_theme(
-        "notebook", "ticks", [BLUE, ORANGE, GREEN, RED, PINK, SKY], font_scale=0.85, rc=look
-    )
+    look: dict[str, Any] = {"figure.figsize": (6.5, 3.6), "figure.constrained_layout.use": True}
+    look |= {"axes.spines.top": False, "axes.spines.right": False, "legend.edgecolor": "0.85"}
+    colours = [BLUE, ORANGE, GREEN, RED, PINK, SKY]
+    sns.set_theme("notebook", "ticks", colours, font_scale=0.85, rc=look)
     pd.set_option("display.max_rows", 120, "display.max_columns", 40, "display.max_colwidth", 140)
     pd.set_option("display.width", 200, "display.float_format", _three_digits)
 

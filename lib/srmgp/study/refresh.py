@@ -6,17 +6,15 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from srmgp.study.notebooks import OurKernel, find
+from srmgp.study.notebooks import OurKernel, find, without_widgets
 from srmgp.study.parameters import folder
 
 
 def refresh(path: Path) -> None:
     notebook = nbformat.read(path, 4)
     options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
-    NotebookClient(notebook, kernel_manager_class=OurKernel, **options).execute(cwd=path.parent)
-    for cell in notebook.cells:
-        if "widget" in cell.metadata.get("tags", []):  # a saved widget is dead, and has a random id
-            cell.outputs = []
+    client = NotebookClient(without_widgets(notebook), kernel_manager_class=OurKernel, **options)
+    client.execute(cwd=path.parent)  # fills in the cells, which both notebooks share
     nbformat.write(notebook, path)
 
 

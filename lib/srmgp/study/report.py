@@ -58,7 +58,6 @@ def add_page(executed: Path, names: Sequence[str]) -> None:
         for data in (output.get("data", {}) for output in cell.get("outputs", [])):
             for kind in {"text/latex", "text/markdown"} & data.keys():
                 data[kind] = _MATH.sub(hide, data[kind])
-    notebook.cells = [c for c in notebook.cells if "widget" not in c.metadata.get("tags", [])]
     notebook.metadata.pop("widgets", None)
     body = HTMLExporter(template_name="basic").from_notebook_node(notebook)[0]
     body = re.sub(r"MATHML(\d+)X", lambda match: formulas[int(match[1])], body)

@@ -39,7 +39,7 @@ def compare(
                 p = np.nan_to_num(stats.mannwhitneyu(first, second).pvalue, nan=1.0)
                 rows.append((problem, a, b, split, p, *a12(first, second)))
     table = pd.DataFrame(rows, columns=["problem", "a", "b", "split", "p", "A12", "low", "high"])
-    table["p_holm"] = multipletests(table["p"], method="holm")[1]
+    table["p_holm"] = multipletests(table["p"], method="holm")[1] if rows else []
     for sign, p in (("sign", "p"), ("sign_holm", "p_holm")):
         table[sign] = np.where(table[p] >= LEVEL, "=", np.where(table["A12"] > 0.5, "-", "+"))
     return table
