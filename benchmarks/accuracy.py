@@ -79,7 +79,10 @@ def main(folder: Path) -> None:
     summarise(runs).to_csv(folder / "accuracy.csv", float_format="%.3g")
     print(summarise(runs).round(3).to_string())
     clean = runs[runs["group"] == "clean"]
-    print("\nClean laws recovered to 1e-6:", (clean["rmse"] < 1e-6).groupby(clean["problem"]).sum().to_dict())
+    print(
+        "\nClean laws recovered to 1e-6:",
+        (clean["rmse"] < 1e-6).groupby(clean["problem"]).sum().to_dict(),
+    )
 
 
 if __name__ == "__main__":

@@ -38,11 +38,17 @@ def timed(tool: Callable[..., float], rows: int, seeds: int) -> dict[str, float]
     """Mean seconds a run, on f4 (50 rows) or on Friedman's first problem (any other number)."""
     seconds = nodes = 0.0
     for seed in range(seeds):
-        X, y = load_problem("f4", seed)[1:3] if rows == 50 else make_friedman1(rows, random_state=seed)
+        X, y = (
+            load_problem("f4", seed)[1:3] if rows == 50 else make_friedman1(rows, random_state=seed)
+        )
         start = time.process_time()
         nodes += tool(X, y, seed)
         seconds += time.process_time() - start
-    return {"runs": seeds, "seconds": seconds / seeds, "million nodes/s": nodes * rows / seconds / 1e6}
+    return {
+        "runs": seeds,
+        "seconds": seconds / seeds,
+        "million nodes/s": nodes * rows / seconds / 1e6,
+    }
 
 
 def simulator_rates() -> pd.Series:
@@ -51,10 +57,15 @@ def simulator_rates() -> pd.Series:
     for arm in ("sampling", "gp", "gep"):
         simulate(Search(9, 9, 1, arm, generations=2))
         for features, bundle in TABLE_II:
-            start, outcome = time.process_time(), simulate(Search(features, bundle, DEPTHS[features], arm))
+            start, outcome = (
+                time.process_time(),
+                simulate(Search(features, bundle, DEPTHS[features], arm)),
+            )
             seconds = time.process_time() - start
             # Evolution makes a whole generation, however early in it the cover comes.
-            made = outcome.evaluations if arm == "sampling" else -(-outcome.evaluations // 1000) * 1000
+            made = (
+                outcome.evaluations if arm == "sampling" else -(-outcome.evaluations // 1000) * 1000
+            )
             rates[arm, features, bundle] = made / seconds / 1e6
     return pd.Series(rates).groupby(level=0).median().rename_axis("arm").rename("million a second")
 

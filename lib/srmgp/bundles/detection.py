@@ -62,7 +62,7 @@ def find_bundles(X: ArrayLike, y: ArrayLike, random_state: int | None = 0) -> li
 def turning_points(X: np.ndarray) -> np.ndarray:
     """Where each column is taken to change sign."""
     low, high = X.min(axis=0), X.max(axis=0)
-    two_valued = ((X == low) | (X == high)).all(axis=0)
+    two_valued = ((low == X) | (high == X)).all(axis=0)
     balanced = np.minimum((X < 0).mean(axis=0), (X > 0).mean(axis=0)) > 0.25
     return np.where(balanced, 0.0, np.where(two_valued, (low + high) / 2, np.median(X, axis=0)))
 

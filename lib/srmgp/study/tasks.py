@@ -189,7 +189,7 @@ def rebuild(description: dict[str, Any]) -> Task:
     kinds = {kind.__name__: kind for kind in Task.__subclasses__()}
     fields = dict(description)
     name, version = fields.pop("kind"), fields.pop("version")
-    if name not in kinds or kinds[name].VERSION != version:
+    if name not in kinds or version != kinds[name].VERSION:
         raise ValueError(f"This srmgp cannot compute version {version} of a {name} task")
     for key, nested in (("settings", Settings), ("search", Search)):
         if key in fields:

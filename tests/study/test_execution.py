@@ -1,0 +1,218 @@
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+
+from srmgp import evolve, load_problem, measure_vc
+from srmgp.bundles.simulator import Search
+from srmgp.cli import main
+from srmgp.risk.settings import Settings
+from srmgp.study import execution, study, tasks
+from srmgp.study.store import Store
+from srmgp.study.study import Study
+from srmgp.study.tasks import Cover, Run
+
+SMALL = Settings(population=30, generations=4)
+TASKS = [Run("f4", m, seed, SMALL) for m in ("gp", "bgp", "gpsrm", "gpopsrm") for seed in range(3)]
+TASKS += [Cover(Search(10, 8, 4, arm, 50, 20), 0) for arm in ("sampling", "gp", "gep")]
+MANY = """
+import sys
+from srmgp.study import experiments, study
+
+experiments.replication(study.Study(out=sys.argv[1], runs=int(sys.argv[2]), problems=["f4"],
+                                    population=60, generations=6, jobs=2), ["gpsrm"])
+"""
+
+
+def timeless(records):
+    return [
+        {name: value for name, value in record.items() if name != "seconds"} for record in records
+    ]
+
+
+def stored(folder):
+    with (
+        suppress(sqlite3.OperationalError),
+        closing(sqlite3.connect(folder / "records.sqlite")) as db,
+    ):
+        return dict(db.execute("SELECT key, record FROM records"))
+    return {}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The tasks that really get computed."""
+    seen, real = [], study.execute
+    monkeypatch.setattr(
+        study, "execute", lambda todo, *rest: seen.extend(todo) or real(todo, *rest)
+    )
+    return seen
+
+
+def test_a_record_scores_the_same_run_that_evolve_makes():
+    record, p = Run("f4", "gp", 2, SMALL).compute(None), load_problem("f4", 2)
+    result = evolve(p.X_train, p.y_train, "gp", 2, population=30, generations=4)
+    errors = [np.sqrt(np.mean((best.model(p.X_test) - p.y_test) ** 2)) for best in result.history]
+    assert record["formula"] == str(result.model)
+    assert record["history"]["test"] == pytest.approx(errors)
+    assert record["history"]["h"][-1] == measure_vc(result.model, "uniform", 2).h
+    assert record["mean_test"] == pytest.approx(
+        np.sqrt(np.mean((p.y_train.mean() - p.y_test) ** 2))
+    )
+
+
+def test_the_number_of_workers_changes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(execution, "HEAD_START", 0)
+    monkeypatch.setenv("PYTHONHASHSEED", "5")
+    one, two = (Study(out=str(tmp_path / str(jobs)), jobs=jobs).records(TASKS) for jobs in (1, 2))
+    assert timeless(one) == timeless(two)
+
+
+def test_only_what_is_missing_or_changed_is_computed(tmp_path, computed, monkeypatch):
+    ours, changed = (
+        Study(out=str(tmp_path), jobs=1),
+        replace(TASKS[0], settings=replace(SMALL, gamma=1)),
+    )
+    ours.records(TASKS[:2])
+    ours.records([*TASKS[:3], changed])
+    assert computed == [*TASKS[:3], changed]
+    monkeypatch.setattr(Run, "VERSION", 2)
+    ours.records(TASKS[:1])
+    assert len(computed) == 5
+
+
+def test_published_records_are_read_and_left_alone(tmp_path, computed):
+    before, paper = study.PUBLISHED.read_bytes(), Run("f4", "gp", 0, Settings())
+    Study(out=str(tmp_path)).records([paper, TASKS[0]])
+    assert computed == [TASKS[0]]
+    Study(out=str(tmp_path), published=False).records([paper])
+    assert computed == [TASKS[0], paper]
+    assert study.PUBLISHED.read_bytes() == before
+
+
+def test_a_worker_refuses_another_version():
+    with pytest.raises(ValueError, match="version 99"):
+        tasks.perform(TASKS[0].describe() | {"version": 99}, None)
+
+
+def test_a_foreign_or_newer_store_is_refused_unharmed(tmp_path):
+    (tmp_path / "text").write_text("not a database, but long enough to be looked at")
+    Store(tmp_path / "newer").close()
+    with closing(sqlite3.connect(tmp_path / "newer")) as db:
+        db.execute("PRAGMA user_version = 2")
+    for name, cause in (("text", "cannot be opened"), ("newer", "has format 2")):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(ValueError, match=cause):
+            Store(tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_study_leaves_no_workers_and_resumes(how, tmp_path):
+    process = psutil.Popen(
+        [sys.executable, "-c", MANY, tmp_path, "5000"], stderr=subprocess.DEVNULL
+    )
+    wait_for(lambda: len(process.children()) >= 2)
+    count = len(stored(tmp_path))
+    wait_for(lambda: len(stored(tmp_path)) > count + 2)
+    workers = process.children()
+    process.send_signal(how)
+    assert process.wait(60) != 0
+    wait_for(lambda: not any(map(is_alive, workers)))
+
+    kept = stored(tmp_path)
+    subprocess.run([sys.executable, "-c", MANY, tmp_path, str(len(kept) + 8)], check=True)
+    assert len(stored(tmp_path)) == len(kept) + 8
+    assert kept.items() <= stored(tmp_path).items()
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def test_two_studies_share_a_store(tmp_path):
+    both = [subprocess.Popen([sys.executable, "-c", MANY, tmp_path, runs]) for runs in ("12", "16")]
+    assert [process.wait() for process in both] == [0, 0]
+    assert len(stored(tmp_path)) == 16
+
+
+def test_a_cluster_gives_the_same_records_though_a_worker_is_killed(tmp_path):
+    from distributed import Client, LocalCluster
+
+    many = TASKS + [Run("ld50", "gpsrm", seed, SMALL) for seed in range(40)]
+    tables = {"ld50": np.random.default_rng(0).normal(size=(234, 5))}  # only the client has this
+    command = [
+        sys.executable,
+        "-m",
+        "distributed.cli.dask_worker",
+        "--host=127.0.0.1",
+        "--nthreads=1",
+    ]
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with LocalCluster(n_workers=0, **local) as cluster, Client(cluster) as client:
+        command += [
+            "--no-nanny",
+            "--no-dashboard",
+            "--dashboard-address=127.0.0.1:0",
+            cluster.scheduler_address,
+        ]
+        workers = [
+            subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) for _ in range(2)
+        ]
+        try:
+            client.wait_for_workers(2, timeout=120)
+            remote = {}
+            for task, record in execution.execute(
+                many, tables, scheduler=cluster.scheduler_address
+            ):
+                remote[task] = record
+                if len(remote) == 20:
+                    workers[0].kill()
+            assert client.scheduler_info()["n_workers"] == 1
+        finally:
+            for worker in workers:
+                worker.kill(), worker.wait()
+    here = dict(execution.execute(many, tables, jobs=1))
+    assert timeless(map(remote.get, many)) == timeless(map(here.get, many))
+
+
+def test_verify_notices_one_changed_bit(tmp_path, capsys):
+    with closing(Store(tmp_path / "store")) as store:
+        for task in (TASKS[0], TASKS[-1]):
+            store.put(task.key(), tasks.perform(task.describe(), None))
+        assert main(["verify", "--store", str(tmp_path / "store")]) == 0
+        record = tasks.perform(TASKS[6].describe(), None)
+        record["history"]["test"][1] = np.nextafter(record["history"]["test"][1], 0)
+        store.put(TASKS[6].key(), record)
+    assert main(["verify", "--store", str(tmp_path / "store")]) == 1
+    assert "DIFFERENT in history" in capsys.readouterr().out
+
+
+def test_a_generic_processor_gives_the_same_run(tmp_path):
+    with closing(Store(tmp_path / "store")) as store:
+        task = Run(
+            "f1", "gpopsrm", 0, replace(SMALL, functions=("add", "div", "exp", "sin", "log"))
+        )
+        store.put(task.key(), tasks.perform(task.describe(), None))
+    command = [sys.executable, "-m", "srmgp", "verify", "--store", tmp_path / "store"]
+    printed = subprocess.check_output(
+        command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}, text=True
+    )
+    assert "1 of 1" in printed

@@ -1,0 +1,139 @@
+import json
+import re
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+
+from srmgp.cli import main
+from srmgp.study import notebooks, parameters, pictures
+from srmgp.study.study import Study
+
+NOTEBOOKS = sorted((parameters.home() / "notebooks").glob("*.ipynb"))
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A user's copy of the notebooks, as the working folder."""
+    assert main(["init", str(tmp_path)]) == 0
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_the_smoke_study_runs_every_notebook_into_an_offline_report(project, capsys):
+    assert main(["study", "smoke"]) == 0
+    out = project / "outputs" / "study-smoke"
+    assert capsys.readouterr().out.endswith(f"{out / 'html' / 'index.html'}\n")
+    pages = {path.name: path.read_text("utf-8") for path in (out / "html").glob("*.html")}
+    assert len(pages) == 12
+    for text in pages.values():
+        assert set(re.findall(r'(?:href|src)="(?!#|data:)([^"]+)', text)) <= pages.keys()
+    assert "<math" in pages["05-evolved-models.html"]
+    assert (
+        json.loads((out / "run.json").read_text())["parameters"]["04-generalisation"]["runs"] == 3
+    )
+    assert len(pd.read_csv(out / "tables" / "table-iv.csv")) == 20
+    assert main(["init", "."]) == 1  # it would overwrite
+
+
+def test_the_last_notebook_takes_a_users_file(project):
+    rows = "".join(f"{x};{2 * x},5\n" for x in range(1, 21))
+    Path("mine.csv").write_text(f"Title\n<b>x</b>;<i>$y$\n{rows}")
+    assert (
+        main(["study", "--only", "10", "-p", "data_file", "mine.csv", "-p", "target", "<I>$Y$"])
+        == 0
+    )
+    page = Path("outputs/study-quick/html/10-your-own-data.html").read_text("utf-8")
+    assert "2*`&lt;b&gt;x&lt;/b&gt;` + 0.5" in page
+    assert not re.search("<b>x|<i>", page)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"), [("import os; os._exit(1)", "kernel died"), ("1 / 0", "ZeroDivisionError")]
+)
+def test_a_failed_notebook_does_not_pass_as_complete(code, cause, project, capsys):
+    cells = [
+        nbformat.v4.new_code_cell("out = ''", metadata={"tags": ["parameters"]}),
+        nbformat.v4.new_code_cell(code),
+    ]
+    metadata = nbformat.read(NOTEBOOKS[0], 4).metadata
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata=metadata), "notebooks/11-bad.ipynb"
+    )
+    for stale in (Path("out/html/index.html"), Path("out/notebooks/11-bad.ipynb")):
+        stale.parent.mkdir(parents=True), stale.touch()
+    assert main(["study", "--only", "11", "--out", "out"]) == 1
+    assert cause in capsys.readouterr().err
+    assert [path.name for path in Path("out").glob("*/*")] == ["11-bad.unfinished.ipynb"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("study -p rnus 5", "Did you mean 'runs'"),
+        ("study -p runs 0", "runs must be a whole number of 1 or more"),
+        ("study -p runs five", "not 'five'"),
+        ("study -p problems f1,f9", "Unknown problem 'f9'"),
+        ("study -p bundle_mutation 0.5", "1 at most"),
+        ("study -p ld50_file missing.txt", "no file missing.txt"),
+        ("study text.yaml", "published must be true or false"),
+        ("study smoek", "Did you mean 'smoke'"),
+        ("study --only 4-general", "Did you mean '04-generalisation'"),
+        ("study smoke --out .", "would overwrite the notebooks"),
+        ("sweep grid.yaml", "gamma must be a number from 0 to 1"),
+    ],
+)
+def test_bad_parameters_are_refused_before_any_work(arguments, cause, project, capsys):
+    Path("text.yaml").write_text('published: "false"')
+    Path("grid.yaml").write_text("{notebook: '04', table: test-rmse, grid: {gamma: [0.1, 7]}}")
+    assert main(arguments.split()) == 1
+    assert cause in capsys.readouterr().err
+    assert not Path("outputs").exists()
+
+
+def test_values_are_read_by_their_type():
+    assert parameters.from_text("published", "false") is False
+    assert parameters.from_text("problems", "[f1, f4]") == ["f1", "f4"]
+    assert parameters.check({"gamma": "1e-3"}) == {"gamma": 0.001}
+    with pytest.raises(ValueError, match="Did you mean 'runs'"):
+        Study.of({"runs": 100, "rnus": 5})  # what papermill alone would let through
+
+
+def test_a_sweep_stacks_its_tables(project):
+    assert main(["sweep", "params/sweeps/smoke.yaml"]) == 0
+    table = pd.read_csv("outputs/sweep-smoke/test-rmse.csv").set_index(["gamma", "problem"])
+    assert table.loc[0.1, "GP"].tolist() == table.loc[0.5, "GP"].tolist()
+    assert table.loc[0.1, "GPSRM"].tolist() != table.loc[0.5, "GPSRM"].tolist()
+
+
+def test_every_parameter_is_used_and_documented():
+    assert set().union(*map(notebooks.declared, NOTEBOOKS)) == parameters.TYPES.keys()
+    manual = (parameters.home() / "docs" / "parameters.md").read_text("utf-8")
+    assert [name for name in parameters.TYPES if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_committed_notebooks_have_outputs_for_nbval_to_compare(path):
+    cells = notebooks.without_widgets(nbformat.read(path, 4)).cells
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert code[-1].outputs
+    assert not any(output.get("name") == "stderr" for cell in code for output in cell.outputs)
+
+
+@pytest.mark.parametrize(
+    ("picture", "arguments", "title"),
+    [
+        (pictures.shattering, (2,), "4 of the 4"),
+        (pictures.shattering, (5,), "22 of the 32"),
+        (pictures.bound, (40, 10), "factor is inf"),
+        (pictures.measurement, ("0.5", "optimised", "converged"), "h = 1.0"),
+        (pictures.projection, ("x1*x2", 0.0), "removes 43%"),
+        (pictures.cover_chance, (5, 100, 2), "p = 0"),
+    ],
+)
+def test_pictures_at_the_ends_of_their_sliders(picture, arguments, title):
+    picture(*arguments)
+    figure = pictures.plt.gcf()
+    assert title in figure.get_suptitle() + figure.axes[-1].get_title()
