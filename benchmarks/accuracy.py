@@ -49,7 +49,7 @@ def trial(group: str, problem: str, tool: str, seed: int) -> dict[str, object]:
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
-    """The geometric mean, over problems, of the median test RMSE relative to the mean predictor's."""
+    """The geometric mean, over problems, of the median test RMSE over the mean predictor's."""
     runs = runs[runs["group"] != "clean"]
     middle = runs.pivot_table("relative", ["group", "problem"], "tool", "median", sort=False)
     table = middle.groupby("group", sort=False).agg(gmean)

@@ -162,7 +162,7 @@ def _fit(arguments: argparse.Namespace) -> None:
         marks = f"{formula.size:5} {h:9.2f} {error:10.4g} {bound:10.4g}"
         print(f" {'*' if i == model.selected_ else ' '} {marks}  {formula.to_text(4)}")
     found = [
-        f"{', '.join(X.columns[list(b.features)])} (p < {b.p_value:.1g})" for b in model.bundles_
+        f"{', '.join(X.columns[list(b.features)])} (p = {b.p_value:.2g})" for b in model.bundles_
     ]
     print(f"\nFeature bundles: {'; '.join(found) or 'none found'}", flush=True)
     if a.folds:
@@ -174,7 +174,7 @@ def _fit(arguments: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    """Apply a saved model to a table, and print one prediction for each row."""
+    """Apply a saved model to a table, and print each row's number and prediction."""
     from srmgp.regressor import tables
     from srmgp.regressor.estimator import SRMRegressor
 
@@ -182,7 +182,9 @@ def _predict(arguments: argparse.Namespace) -> None:
     X = tables.read_inputs(arguments.table, model, arguments.sheet, arguments.decimal)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        predictions = model.predict(X)
+        predictions = model.predict(X if model.formula_.names else X.to_numpy())
     for warning in caught:
         print(f"srmgp: warning: {warning.message}", file=sys.stderr)
-    print("prediction", *predictions.tolist(), sep="\n")
+    print("row,prediction")
+    for row, prediction in zip(X.index, predictions.tolist(), strict=True):
+        print(f"{row},{prediction}")

@@ -81,6 +81,22 @@ def test_constant_targets_and_columns():
     assert "x3" not in str(quick().fit(np.column_stack([X, np.ones(40)]), Y).formula_)
 
 
+def test_equal_rows_of_a_discrete_table_are_evidence():
+    bits = np.random.default_rng(0).integers(0, 2, (400, 2))
+    assert str(quick().fit(bits, bits @ [3, 5]).formula_) == "3*x1 + 5*x2"
+
+
+def test_a_long_table_keeps_its_rare_values_and_all_its_columns():
+    inputs = np.random.default_rng(0).uniform(size=(20_000, 40))
+    inputs[:, 1] = np.arange(20_000) < 5
+    assert quick(children=0).fit(inputs, inputs.sum(axis=1)).train_rmse_ < 1e-9
+
+
+def test_a_starting_formula_may_read_a_constant_column():
+    inputs = np.column_stack([X[:, 0], np.zeros(40)])
+    assert quick(initial=["x1 + x2"]).fit(inputs, X[:, 0]).train_rmse_ == 0
+
+
 def test_overflow_stays_silent():
     x = np.linspace(100, 900, 40)[:, None]
     assert quick(functions=["exp", "add", "mul"]).fit(x, 2 * x[:, 0] + Y).score(x, 2 * x) > 0.99

@@ -1,8 +1,10 @@
 import openpyxl
+import pandas as pd
 import pytest
 
+from srmgp import SRMRegressor
 from srmgp.cli import main
-from srmgp.regressor.tables import read_training
+from srmgp.regressor.tables import read_inputs, read_training
 
 CLEAN = "temp,größe,yield\n1.5,1200.25,3\n-2,0.125,4.5\n"
 ROWS = [[1.5, 1200.25, 3], [-2, 0.125, 4.5]]
@@ -68,6 +70,8 @@ def test_workbooks(tmp_path):
         ("site,x,yield\na,1,2\nTotal,1,2\n", "summary"),
         ("x,yeild\n1,2\n", "Did you mean 'yeild'"),
         ("Yield,YIELD\n1,2\n", "could be any"),
+        ("x,yield\n1,2\n2,3\n4,4\n7,9\n", "Row 5 holds the totals"),
+        ('x,yield,note\n1,2,"\n3,6,a\n5,9,"\n', "stray"),
         ("", "no table"),
     ],
 )
@@ -82,6 +86,20 @@ def test_options_settle_the_doubt(tmp_path):
     assert read(tmp_path, content, ignore=["site"], decimal=".")["x"].tolist() == [1.234]
 
 
+def test_reading_for_a_model_guesses_nothing(tmp_path):
+    model = SRMRegressor(children=0).fit(pd.DataFrame({"T": range(9), "t": 1}), range(9))
+
+    def inputs(text):
+        (tmp_path / "new").write_text(text)
+        return read_inputs(tmp_path / "new", model)["T"].tolist()
+
+    assert inputs("T\tother\n1.100\t275,1\n") == [1100]
+    assert inputs("T\n1.125\n") == [1.125]
+    assert inputs("T\n1,5\n") == [1.5]
+    with pytest.raises(ValueError, match="no column 'T'"):
+        inputs("Temp,t\n1,2\n")
+
+
 def test_fit_then_predict_by_name(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     grid = [(a, b) for a in (-3, -2, -1, 1, 2, 3) for b in (-4, -3, -2, -1, 1, 2, 3, 4)]
@@ -90,14 +108,14 @@ def test_fit_then_predict_by_name(tmp_path, capsys, monkeypatch):
     assert main(["fit", "a.csv", "--target", "Y", "--save", "m.json"]) == 0
     printed = capsys.readouterr().out
     assert "y = 2*a*`m/s`\n" in printed
-    assert "Feature bundles: a, m/s (p <" in printed
+    assert "Feature bundles: a, m/s (p =" in printed
     errors = dict(line.strip().rsplit(None, 1) for line in printed.splitlines()[-4:])
     assert float(errors["formula"]) < 1e-9 < 30 < float(errors["mean"])
 
     (tmp_path / "b.csv").write_text("note;M/S;a\nfirst;1,5;2\nsecond;99;1\n")
     assert main(["predict", "m.json", "b.csv"]) == 0
     out, err = capsys.readouterr()
-    assert out.split() == ["prediction", "6.0", "198.0"]
+    assert out.split() == ["row,prediction", "2,6.0", "3,198.0"]
     assert "m/s is outside" in err
     assert main(["fit", "a.csv", "--target", "y", "--save", "a.csv"]) == 1
     assert (tmp_path / "a.csv").read_text().startswith("a,m/s")

@@ -36,7 +36,7 @@ def test_signs_follow_table_iv_and_holm_corrects_them():
     cells = statistics.compare(runs, [("A", "B"), ("A", "C"), ("A", "A"), ("B", "A")], ["test"])
     assert cells["sign"].tolist() == ["-", "+", "=", "+"]
     assert cells["sign_holm"].tolist() == ["-", "=", "=", "+"]
-    assert analysis.tally(cells, "A", "B") == (1, 0, 0)
+    assert analysis.tally(cells, "C", "A", by="sign") == (1, 0, 0)
 
 
 def test_the_transcribed_table_matches_the_papers_own_counts():
@@ -47,4 +47,4 @@ def test_the_transcribed_table_matches_the_papers_own_counts():
 @pytest.mark.parametrize(("wait", "agrees"), [(24, True), (240, False)])
 def test_agreement_with_table_ii(wait, agrees):
     runs = pd.DataFrame({"features": 10, "bundle": 5, "evaluations": [wait] * 50, "found": True})
-    assert analysis.agrees_with_table_ii(runs, 500_000).tolist() == [agrees]
+    assert analysis.agrees_with_table_ii(runs).tolist() == [agrees]

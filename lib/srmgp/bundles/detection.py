@@ -33,7 +33,7 @@ def find_bundles(X: ArrayLike, y: ArrayLike, random_state: int | None = 0) -> li
     """The bundles in a table, of any size, each with its evidence.
 
     It finds sets whose signs multiply to the sign of their effect on y: products, parities and
-    their like. A sign is taken about 0, or about the median for a column that is not balanced there.
+    their like. A sign is taken about 0, or about the median of a column not balanced there.
     """
     inputs, target = checks.table(X, y, MIN_ROWS)
     if inputs.shape[1] > MAX_FEATURES:
@@ -123,7 +123,7 @@ def _residual(
 
 
 def _least_absolute(A: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """A long product is nearly 0 on most rows, so this fit all but ignores it; least squares cannot."""
+    """Unlike least squares, this fit all but ignores a long product, which is mostly near 0."""
     root = np.ones(len(y))
     for _ in range(12):
         coefficients = np.linalg.lstsq(A * root[:, None], y * root)[0]

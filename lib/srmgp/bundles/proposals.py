@@ -38,7 +38,7 @@ def _correlation(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def _follow_sizes(Z: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-    """Each factor's size does show in the size of y, so sizes can be climbed one feature at a time."""
+    """Each factor's size does show in the size of y, so we can climb one feature at a time."""
     sizes, target = np.sqrt(np.abs(Z)), np.sqrt(np.abs(y - np.median(y)))
     target -= target.mean()
     path, current, best = [np.zeros(Z.shape[1], bool)], np.ones(len(y)), 0.0
@@ -100,7 +100,7 @@ def _absorb(pivots: np.ndarray, row: np.ndarray) -> bool:
 
 
 def _small_sets(Z: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-    """The best pair, and up to 50 columns the best triple, by trying all: noise cannot hide these."""
+    """The best pair, and up to 50 columns the best triple, by trying all."""
     d = Z.shape[1]
     found = []
     for third in [[], *([[j] for j in range(d - 2)] if d <= 50 else [])]:

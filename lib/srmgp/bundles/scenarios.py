@@ -1,7 +1,7 @@
 """Made-up tables whose bundles are known, for measuring `find_bundles`."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def _two_products(x: np.ndarray, _: np.ndarray) -> np.ndarray:
 
 
 def _smooth(x: np.ndarray, _: np.ndarray) -> np.ndarray:
-    curves = [np.square, lambda v: np.sin(3 * v), np.exp, np.abs, lambda v: v**3]
+    curves: list[Any] = [np.square, lambda v: np.sin(3 * v), np.exp, np.abs, lambda v: v**3]
     return np.asarray(sum(curves[j % 5](column) for j, column in enumerate(x.T)))
 
 

@@ -1,4 +1,4 @@
-"""Least squares on a tree's coefficients: the value of each constant, the weight of each variable."""
+"""Least squares on a tree's coefficients: its constants, and the weights of its variables."""
 
 import math
 

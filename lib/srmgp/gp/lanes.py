@@ -20,6 +20,7 @@ from srmgp.jit import kernel
 WIDTH = 32
 Lanes = Any  # the type exists inside kernels only
 
+_intrinsic: Any = intrinsic  # numba's own type hints count the first argument, which it hides
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)
 
@@ -46,7 +47,7 @@ def _shuffle(builder: Any, vector: Any, order: Any) -> Any:
 
 
 def _emit(result: Any, emit: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
-    """The signature and code of an operation; a plain number among its arguments fills all lanes."""
+    """The signature and code of an operation; a plain number as an argument fills all lanes."""
 
     def widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
         if isinstance(kind, _Vector):
@@ -120,7 +121,7 @@ power_of_two = _unary(_power_of_two)  # 2**k, for whole k from -1022 to 1023
 exponent = _unary(_exponent)  # floor(log2(a)), for normal a > 0
 
 
-@intrinsic
+@_intrinsic
 def where(_: Any, flags: Any, a: Any, b: Any) -> Any:
     """`a` in the lanes whose flag is set and `b` in the others."""
     return _emit(_lanes, lambda ll, flags, a, b: ll.select(flags, a, b), (flags, a, b))
@@ -137,7 +138,7 @@ def _is_blocks(array: Any) -> bool:
     return bool(array.dtype == types.float64 and array.layout == "C")
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
     """`array.reshape(-1, WIDTH)[row]`. Like all numba indexing, it checks no bounds."""
 
@@ -147,7 +148,7 @@ def load(_: Any, array: Any, row: Any) -> Any:
     return (_lanes(array, row), code) if _is_blocks(array) else None
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
     """`array.reshape(-1, WIDTH)[row] = lanes`."""
 
@@ -160,7 +161,7 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 @kernel
 def blocks(count: int) -> np.ndarray:
-    """Zeros of shape (count, WIDTH) that start on a cache line, which doubles the speed of loads."""
+    """Zeros of shape (count, WIDTH) that start on a cache line, so that no load straddles two."""
     raw = np.zeros(count * WIDTH + 8)
     skip = (8 - np.int64(raw.ctypes.data) // 8 % 8) % 8
     return raw[skip : skip + count * WIDTH].reshape(count, WIDTH)

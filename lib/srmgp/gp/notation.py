@@ -47,7 +47,7 @@ def name_of(column: int, names: Names) -> str:
 def fold(
     tree: Tree, constant: Callable[..., Any], variable: Callable[..., Any], call: Callable[..., Any]
 ) -> Any:
-    """Build a value from the leaves up: constant(value), variable(column), call(operator, *parts)."""
+    """Build from the leaves up: constant(value), variable(column), call(operator, *parts)."""
     stack: list[Any] = []
     for value, column, _, op in reversed(tree.tolist()):
         if op == CONSTANT:

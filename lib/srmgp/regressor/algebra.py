@@ -39,9 +39,11 @@ def tidy(tree: Tree, inputs: Sequence[Sum] = (), slope: float = 1, intercept: fl
 def affine(column: int, centre: float, scale: float) -> Sum:
     """(x - centre) / scale."""
     x: Sum = {((("x", column), 1),): 1.0}
-    return (
-        {((("sum", _items(x | {(): -centre})), 1),): 1 / scale} if centre else _scaled(x, 1 / scale)
-    )
+    return _term("sum", x | {(): -centre}, 1 / scale) if centre else _scaled(x, 1 / scale)
+
+
+def _term(name: str, inside: Sum, coefficient: float) -> Sum:
+    return {(((name, _items(inside)), 1),): coefficient}
 
 
 def _items(a: Sum) -> tuple[tuple[Product, float], ...]:
@@ -96,17 +98,15 @@ def _apply(name: str, a: Sum, b: Sum | None = None) -> Sum:
     if a.keys() <= {()}:
         return _scaled({(): 1.0}, _at(name, a.get((), 0.0)))
     lead = _items(a)[0][1]
-    if name in ("sqrt", "log"):  # a factor comes out, with the sign kept under the bars
-        bare = {(((name, _items({p: c / abs(lead) for p, c in a.items()})), 1),): 1.0}
-        if len(a) == 1:
-            bare = {(((name, _items(dict.fromkeys(a, 1.0))), 1),): 1.0}
+    if name in ("sqrt", "log"):  # both take |a|, so any factor comes out
+        bare = _term(name, {p: c / lead for p, c in a.items()}, 1.0)
         outside = _at(name, lead)
         return _scaled(bare, outside) if name == "sqrt" else _apply("add", bare, {(): outside})
     if name == "exp" and abs(shift := a.get((), math.inf)) < 30:
-        return {((("exp", _items({p: c for p, c in a.items() if p})), 1),): _at("exp", shift)}
+        return _term("exp", {p: c for p, c in a.items() if p}, _at("exp", shift))
     if name in ("sin", "cos") and lead < 0:
         return _scaled(_apply(name, _scaled(a, -1)), -1 if name == "sin" else 1)
-    return {(((name, _items(a)), 1),): 1.0}
+    return _term(name, a, 1.0)
 
 
 def _at(name: str, x: float) -> float:

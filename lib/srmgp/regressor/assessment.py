@@ -14,11 +14,14 @@ from sklearn.preprocessing import StandardScaler
 
 from srmgp import checks
 from srmgp.regressor.estimator import ExtrapolationWarning
+from srmgp.regressor.workspace import is_discrete
 
 
 def folds_of(X: pd.DataFrame, y: pd.Series, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """Training and test rows. Copies of a row stay together, or they would vouch for each other."""
-    groups = np.unique(np.column_stack([X, y]), axis=0, return_inverse=True)[1]
+    distinct, groups = np.unique(np.column_stack([X, y]), axis=0, return_inverse=True)
+    if is_discrete(distinct[:, :-1]):
+        groups = np.arange(len(y))
     if groups.max() < 5:
         raise ValueError(
             f"Cross-validation needs 6 distinct rows, but there are {groups.max() + 1}"

@@ -18,7 +18,7 @@ from srmgp.regressor import search, seeds
 from srmgp.regressor.algebra import tidy
 from srmgp.regressor.front import Judge, Model, merit
 from srmgp.regressor.guard import widened_box
-from srmgp.regressor.workspace import MAX_ROWS, Workspace, prepare
+from srmgp.regressor.workspace import MAX_ROWS, Workspace, is_discrete, prepare
 
 BATCH = 1000  # children between looks at the clock
 FUNCTIONS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "sin", "cos")
@@ -44,7 +44,9 @@ def discover(
     needed |= {int(j) for tree in options.initial for j in trees.columns(tree)}
     rng = stream(options.seed, "regressor")
     space = prepare(rng, X, y, weights, needed)
-    judge = Judge(X[:, space.columns], y, weights, X.shape[1], options.max_size)
+    counted = is_discrete(X) and (weights % 1 == 0).all()
+    rows = int(weights.sum()) if counted else len(y)
+    judge = Judge(X[:, space.columns], y, weights, rows, X.shape[1], options.max_size)
 
     candidates = [judge.score(trees.constant(space.y_mean))]
     for number, tree in enumerate(options.initial, 1):
@@ -58,7 +60,8 @@ def discover(
         found = _search(rng, space, products, options, batches)
         candidates += [judge.score(space.in_users_units(tree)) for tree in found]
         if {"add", "sub"} & set(options.functions):
-            path = seeds.ridge_path(space.X, space.y, space.weights)
+            path = list(seeds.ridge_path(space.X, space.y, space.weights))
+            candidates.append(judge.score(space.in_users_units(path[0][0])))  # plain least squares
             shrunken = [judge.score(space.in_users_units(tree), h) for tree, h in path]
             candidates.append(min(filter(None, shrunken), key=merit, default=None))
     front = judge.front(candidates)
@@ -69,7 +72,7 @@ def discover(
 
 
 def _distinct_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Merge repeated rows: they add weight, but no evidence. The order of the rows is forgotten."""
+    """Merge repeated rows into their weights. The order of the rows is forgotten."""
     rows = np.ascontiguousarray(np.column_stack([X, y])[weights > 0])
     distinct, group = np.unique(rows.view(f"V{rows.shape[1] * 8}").ravel(), return_inverse=True)
     rows = distinct.view(float).reshape(len(distinct), -1)

@@ -52,7 +52,8 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
     Attributes
     ----------
     formula_ : the chosen `Expression`.
-    train_rmse_, bound_ : its training error, and Vapnik's bound on its expected error.
+    train_rmse_, bound_ : its training error, and Vapnik's bound (Eq. 2). The capacity in it is a
+        calibrated count, so the bound is a rule for choosing and not a guarantee.
     front_ : the formulas that were chosen among; `select` picks another.
     bundles_ : the feature bundles found.
     """
@@ -94,7 +95,9 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
             raise ValueError(
                 f'sample_weight, initial and max_size need method="srm", not {self.method!r}'
             )
-        vars(self).pop("_rows", None)  # a fit that fails must not leave the last one half in place
+        self.__dict__.pop(
+            "_rows", None
+        )  # a fit that fails must not leave the last one half in place
         inputs, target, weights = validation.for_fitting(self, X, y, sample_weight)
 
         if ours:

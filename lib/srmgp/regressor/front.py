@@ -1,4 +1,4 @@
-"""From candidate formulas to a front of nested capacities, and the bound that chooses among them."""
+"""From candidate formulas to a front of rising capacity, marked by Vapnik's bound."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -37,9 +37,15 @@ class Judge:
     """Fits and scores formulas on all the rows, in the user's own units."""
 
     def __init__(
-        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, offered: int, max_size: float
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray,
+        rows: int,
+        offered: int,
+        max_size: float,
     ):
-        self.data, self.rows, self.box = pack(X, y, weights), len(y), widened_box(X)
+        self.data, self.rows, self.box = pack(X, y, weights), rows, widened_box(X)
         self.offered, self.max_size = offered, max_size  # columns on offer; nodes allowed
         mean, spread = mean_and_spread(y, weights / math.fsum(weights))
         self.floor = EXACT * spread + 1e-15 * abs(mean)  # errors below this count as equal
@@ -98,7 +104,7 @@ class Judge:
         """The models that no model of less capacity fits as well, from the simplest up."""
         models = sorted(filter(None, candidates), key=merit)
         models += [pruned for model in models[:4] for pruned in self.prune(model)]
-        front, least = [], math.inf
+        front, least = list[Model](), math.inf
         for model in sorted(models, key=lambda m: (m.capacity, max(m.error, self.floor), m.size)):
             error = max(model.error, self.floor)
             if error < least * (1 - 1e-6) and (model.bound < math.inf or not front):

@@ -33,8 +33,10 @@ _EDITS = {
     "donor": 6, "part": 4, "x": 2, "2": 1,
     "old + donor": 2, "old + x": 3, "old + 2": 3, "old + x**2": 1,
     "old*donor": 2, "old*x": 2, "old*(1 + x)": 2, "old*2": 1,
-    "old/donor": 1, "old/x": 1, "old/(1 + x)": 1, "old/(1 + x**2)": 1, "old/(1 + donor)": 1, "2/old": 1,
-    "f(old)": 1, "f(part)": 0.5, "f(x)": 0.5, "old + 2*f(x)": 0.5, "old*f(x)": 0.5, "f(old + 2)": 0.5,
+    "old/donor": 1, "old/x": 1, "old/(1 + x)": 1,
+    "old/(1 + x**2)": 1, "old/(1 + donor)": 1, "2/old": 1,
+    "f(old)": 1, "f(part)": 0.5, "f(x)": 0.5,
+    "old + 2*f(x)": 0.5, "old*f(x)": 0.5, "f(old + 2)": 0.5,
 }  # fmt: skip
 
 
@@ -56,7 +58,7 @@ class Arena(NamedTuple):
 
 
 def edits_for(functions: tuple[str, ...]) -> tuple[Population, np.ndarray]:
-    """The edits that use only these functions. Given a sign on every leaf, sub is the same as add."""
+    """The edits that use only these functions. With a sign on every leaf, sub is add."""
     allowed = {CODES[{"sub": "add", "inv": "div"}.get(name, name)] for name in functions}
     unary = [OPERATORS[op].name for op in sorted(allowed) if ARITY[op] == 1 and op != CODES["neg"]]
     usable = [
@@ -120,7 +122,7 @@ def offer(ladder: Ladder, tree: Tree, arena: Arena) -> None:
 
 @kernel
 def _parent(rng: Rng, ladder: Ladder, rows: float) -> Tree:
-    """The better of two formulas by a rough bound, so that effort goes to sizes that the data support."""
+    """The better of two formulas by a rough bound, so effort goes to sizes the data support."""
     best, least, drawn = (0, 0), math.inf, 0
     while drawn < 2:
         rung, place = below(rng, len(ladder.errors)), below(rng, KEPT)

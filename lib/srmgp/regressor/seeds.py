@@ -17,7 +17,7 @@ from srmgp.regressor.guard import is_bounded
 
 
 def _rounded(value: float) -> float:
-    """Drop the digits in which linear algebra libraries differ, so that they cannot steer a search."""
+    """Drop the digits in which linear algebra libraries differ, lest they steer a search."""
     return float(f"{value:.7g}")
 
 
@@ -105,7 +105,7 @@ def linked_sums(
 
 
 def forward_selection(A: np.ndarray, y: np.ndarray, count: int) -> list[int]:
-    """Orthogonal least squares on centred columns of unit length: the best column given the last."""
+    """Add the column that helps most, given the earlier ones. All are centred, of length 1."""
     left, along = np.einsum("ij,ij->j", A, A), y @ A
     chosen, basis = list[int](), np.empty((len(y), 0))
     for _ in range(count):
@@ -131,7 +131,7 @@ def power_laws(X: np.ndarray, y: np.ndarray, functions: Sequence[str]) -> Iterat
     for unit in (2, 1) if "sqrt" in functions else (2,):
         tree = trees.constant(1)
         for j, halves in zip(usable, unit * np.rint(exponents.clip(-8, 8) * 2 / unit), strict=True):
-            x, (whole, half) = trees.variable(j), divmod(int(abs(halves)), 2)
+            x, (whole, half) = trees.variable(int(j)), divmod(int(abs(halves)), 2)
             if whole:
                 tree = trees.call("mul" if halves > 0 else "div", tree, notation.power(x, whole))
             if half:
@@ -142,7 +142,7 @@ def power_laws(X: np.ndarray, y: np.ndarray, functions: Sequence[str]) -> Iterat
 def ridge_path(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> Iterator[tuple[Tree, float]]:
     """Linear models in all inputs, shrunk more and more, each with its effective dimension."""
     mean, root = w @ X, np.sqrt(w)
-    spread = np.sqrt(w @ (X - mean) ** 2)
+    spread = np.where(np.ptp(X, axis=0) > 0, np.sqrt(w @ (X - mean) ** 2), np.inf)
     U, s, Vt = np.linalg.svd((X - mean) / spread * root[:, None], full_matrices=False)
     terms = [trees.constant(1), *map(trees.variable, range(X.shape[1]))]
     for ridge in np.geomspace(1e-3, 10, 9):

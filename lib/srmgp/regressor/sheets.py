@@ -1,10 +1,11 @@
-"""Files as people save them (CSV, TSV, xlsx), read into grids of cells. `tables` makes sense of those."""
+"""Files as people save them (CSV, TSV, xlsx), read into grids of cells."""
 
 import codecs
 import csv
 import io
 import re
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,7 +34,8 @@ def grids(path: Path) -> list[Grid]:
     text = _decode(content).lstrip("\ufeff").rstrip("\x1a")
     if "\0" in text:
         raise ValueError(f"{path} is not a CSV, TSV or xlsx file")
-    return [grid for separator in ";\t,| " if (grid := _split(text, separator))]
+    separators = [separator for separator in ";\t,| " if separator in text] + ["\x1f"]  # one column
+    return [grid for separator in separators if (grid := _split(text, separator))]
 
 
 def _decode(content: bytes) -> str:
@@ -53,7 +55,7 @@ def _split(text: str, separator: str) -> Grid | None:
         text = re.sub(r"(?m)^ +", "", text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        rows = {reader.line_num: cells for row in reader if (cells := _trimmed(row))}
+        rows = {n: cells for n, row in enumerate(reader, 1) if (cells := _trimmed(row))}
     except csv.Error:
         return None
     return Grid(rows, separator=separator)
@@ -74,8 +76,10 @@ def _workbook(path: Path, content: bytes) -> list[Grid]:
 
     try:
         book = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
-    except (KeyError, OSError, zipfile.BadZipFile):
-        raise ValueError(f"{path} is not an xlsx workbook: save it as .xlsx or .csv") from None
+    except (KeyError, OSError, SyntaxError, zipfile.BadZipFile, zlib.error):
+        raise ValueError(
+            f"{path} is damaged, or not an xlsx workbook: save it as .xlsx or .csv"
+        ) from None
     return [
         Grid(
             {n: cells for n, row in enumerate(sheet.values, 1) if (cells := _trimmed(row))},

@@ -3,10 +3,13 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from srmgp import checks
@@ -18,11 +21,14 @@ from srmgp.regressor.sheets import Grid, grids
 # A number for each decimal mark. Thousands may be grouped by the other mark, a space or a quote.
 _NUMBER = {
     mark: re.compile(
-        rf"[+-]?(\d+|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+|(?=\{mark}\d))(\{mark}\d*)?([eE][+-]?\d+)?"
+        rf"[+-]?(\d+|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+|(?=\{mark}\d))"
+        rf"(\{mark}\d*)?([eE][+-]?\d+)?"
     )
     for mark, other in (".,", ",.")
 }
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average)\b.{0,12}", re.I)
+_SUMMARY = re.compile(
+    r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|std)\b.{0,12}", re.I
+)
 
 
 def read_training(
@@ -37,23 +43,30 @@ def read_training(
     if unnamed := [other for other in inputs if other in table.unnamed]:
         raise ValueError(f'{unnamed[0]} has no name: give it one, or use --ignore "{unnamed[0]}"')
     numbers = table.numbers([*inputs, name], decimal)
+    last, others = numbers.iloc[-1], numbers.iloc[:-1]
+    if len(others) > 2 and last.all() and np.allclose(last, others.sum(), rtol=1e-6, atol=0):
+        raise ValueError(f"Row {last.name} holds the totals of the rows above it: remove it")
     return numbers[inputs], numbers[name]
 
 
-def read_inputs(path: str | Path, model: Any, sheet: str = "", decimal: str = "") -> Any:
-    """A fitted model's inputs, found by name. Columns that its formula does not read may be absent."""
+def read_inputs(path: str | Path, model: Any, sheet: str = "", decimal: str = "") -> pd.DataFrame:
+    """A fitted model's inputs, found by name. Those its formula does not read may be absent."""
     names = [name_of(j, model.formula_.names) for j in range(model.n_features_in_)]
     read = [names[j] for j in columns(tree_of(model.formula_))]
     table = _Table(Path(path), names, sheet)
-    X = table.numbers([table.find(name) for name in read], decimal).set_axis(read, axis=1)
-    X = X.reindex(columns=names, fill_value=0.0)
-    return X if model.formula_.names else X.to_numpy()
+    found = [table.find(name) for name in read]
+    for name, column in zip(read, found, strict=True):
+        if column != name and column in names:  # T must not stand in for t
+            raise ValueError(f"{path} has no column {name!r}")
+    X = table.numbers(found, decimal).set_axis(read, axis=1)
+    return X.reindex(columns=names, fill_value=0.0)
 
 
 def _clean(cell: Any) -> str:
     return " ".join(unicodedata.normalize("NFC", str(cell)).replace("\u200b", "").split())
 
 
+@lru_cache(maxsize=100_000, typed=True)
 def _readings(cell: Any) -> dict[str, float]:
     """A cell's value under each decimal mark that can read it."""
     if isinstance(cell, int | float) and not isinstance(cell, bool):
@@ -67,7 +80,7 @@ def _readings(cell: Any) -> dict[str, float]:
 
 
 def _header(grid: Grid, wanted: Sequence[str]) -> tuple[int, float, int]:
-    """The row most like a header: (wanted names in it, how numeric the rows below are, -its number)."""
+    """The likeliest header: (wanted names in it, how numeric the rows below are, -its number)."""
     folded, top = {_clean(name).casefold() for name in wanted}, list(grid.rows.items())[:200]
     numeric = [sum(bool(_readings(cell)) for cell in row) / len(row) for _, row in top]
 
@@ -126,9 +139,19 @@ class _Table:
                 raise ValueError(
                     f"Row {number} has {len(row)} cells, but the header has {self.width}"
                 )
-        last = max(self.rows)
-        if label := next((c for c in self.rows[last] if _SUMMARY.fullmatch(str(c))), None):
-            raise ValueError(f"Row {last} looks like a summary ({label!r}), not data: remove it")
+            if any(re.search(r"[\r\n].*\d *[,;\t|]", cell) for cell in map(str, row)):
+                raise ValueError(f'Row {number} has a stray " that swallows the rows below it')
+        labels = Counter(
+            str(c) for row in self.rows.values() for c in row if _SUMMARY.fullmatch(str(c))
+        )
+        for (
+            number,
+            row,
+        ) in self.rows.items():  # a label that recurs is a category, as "average" may be
+            if label := next((cell for cell in row if labels[str(cell)] == 1), None):
+                raise ValueError(
+                    f"Row {number} looks like a summary ({label!r}): remove or relabel it"
+                )
 
     def find(self, name: str) -> str:
         """The column of this name, in any letter case unless that is ambiguous."""
@@ -140,16 +163,17 @@ class _Table:
 
     def numbers(self, names: Sequence[str], decimal: str) -> pd.DataFrame:
         cells = {name: self._column(name) for name in names}
-        marks = {
-            name: {m for r in column.values() if len(r) == 1 for m in r}
-            for name, column in cells.items()
-        }
-        shown = set().union(*marks.values())  # the marks that some cell can only be read with
+        shown = set().union(*map(self._marks, self.names))  # by any column, whether read or not
         values = {}
         for name, column in cells.items():
-            mark = {decimal} if decimal else marks[name] or shown
+            mark = {decimal} if decimal else self._marks(name) or shown
             values[name] = [self._value(name, n, readings, mark) for n, readings in column.items()]
         return pd.DataFrame(values, index=list(self.rows))
+
+    def _marks(self, name: str) -> set[str]:
+        """The decimal marks that some cell of a column can only be read with."""
+        readings = (_readings(self._cell(name, number)) for number in self.rows)
+        return {mark for reading in readings if len(reading) == 1 for mark in reading}
 
     def _cell(self, name: str, number: int) -> Any:
         row, j = self.rows[number], self.names[name]

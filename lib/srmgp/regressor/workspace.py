@@ -53,6 +53,14 @@ def mean_and_spread(values: np.ndarray, weights: np.ndarray) -> tuple[float, flo
     )
 
 
+def is_discrete(distinct: np.ndarray) -> bool:
+    """Whether every column of some distinct rows takes few values.
+
+    Equal rows are then separate observations. Otherwise they are copies, and add no evidence.
+    """
+    return all(2 * len(np.unique(column)) <= len(distinct) for column in distinct.T)
+
+
 def screen(X: np.ndarray, y: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` columns that vary: those that a linear model picks, then the best alone."""
     varying = np.flatnonzero(X.min(axis=0) < X.max(axis=0))
@@ -74,11 +82,14 @@ def prepare(
     rng: Rng, X: np.ndarray, y: np.ndarray, weights: np.ndarray, needed: set[int]
 ) -> Workspace:
     """Choose rows and columns, keeping those `needed`, and scale them."""
-    rows = np.sort(permutation(rng, len(y))[:MAX_ROWS])
+    rows, narrow = permutation(rng, len(y))[:MAX_ROWS], X.shape[1] <= min(100, len(y) / 5)
+    if narrow:  # a sample might miss a rare value, and an extreme is where a formula goes wrong
+        rows = np.concatenate([rows, X.argmin(axis=0), X.argmax(axis=0)])
+    rows, count = np.unique(rows), X.shape[1] if narrow else MAX_COLUMNS
     X, y, weights = X[rows], y[rows], weights[rows] / math.fsum(weights[rows])
     y_mean, y_spread = mean_and_spread(y, weights)
     y = (y - y_mean) / (y_spread or 1.0)
-    columns = np.array(sorted({*screen(X, y, weights, MAX_COLUMNS), *needed}), int)
+    columns = np.array(sorted({*screen(X, y, weights, count), *needed}), int)
     centres = np.array([_centre(X[:, j], weights) for j in columns])
     scales = np.array(
         [

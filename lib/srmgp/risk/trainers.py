@@ -128,7 +128,7 @@ def _direction(
 
 @kernel
 def converge(tree: Tree, free: np.ndarray, trial: Trial, system: np.ndarray) -> float:
-    """Exact least squares on the model linearised in its coefficients, with the same row weights."""
+    """Exact least squares on the model linearised in its coefficients, with those row weights."""
     count, size = len(trial.labels), len(free) + 1
     threshold, scale = _standardise(trial)
     for block in range(count):

@@ -5,7 +5,6 @@ import pandas as pd
 from scipy import stats
 
 from srmgp.bundles.probability import DEPTHS, TABLE_II, cover_probability, success_within
-from srmgp.gp.expression import Expression
 from srmgp.risk.bound import risk_bound
 from srmgp.risk.methods import measure_vc
 from srmgp.risk.vc import DESIGNS, TRAINERS
@@ -57,12 +56,16 @@ def side_by_side(cells: pd.DataFrame) -> pd.DataFrame:
     return table[list(table.columns.unique(0))].rename_axis(columns=[None, None])
 
 
-def tally(cells: pd.DataFrame, a: str, b: str, split: str = "test") -> tuple[int, int, int]:
-    """On how many problems a is better than b, no different and worse, after Holm's correction."""
-    signs = cells.loc[
-        (cells["a"] == a) & (cells["b"] == b) & (cells["split"] == split), "sign_holm"
-    ]
-    return int((signs == "-").sum()), int((signs == "=").sum()), int((signs == "+").sum())
+def tally(
+    cells: pd.DataFrame, a: str, b: str, split: str = "test", by: str = "sign_holm"
+) -> tuple[int, int, int]:
+    """On how many problems a is better than b, no different and worse, by one column of signs."""
+    cells = cells[cells["split"] == split]
+    forward, back = (
+        cells.loc[(cells["a"] == x) & (cells["b"] == y), by] for x, y in ((a, b), (b, a))
+    )
+    signs = [*forward, *back.map({"-": "+", "=": "=", "+": "-"})]
+    return signs.count("-"), signs.count("="), signs.count("+")
 
 
 def in_words(counts: tuple[int, int, int]) -> str:
@@ -85,7 +88,8 @@ def variants(runs: pd.DataFrame) -> pd.DataFrame:
     cells, test, rows = compare(runs, pairs, ["test"]), medians(runs, "test"), {}
     for method, group in runs.groupby("method", sort=False):
         against = {"GP": control[str(method)], "GPSRM": "GPSRM"}
-        counts = {name: tally(cells, str(method), other) for name, other in against.items()}
+        own = cells[cells["a"] == method]
+        counts = {name: tally(own, str(method), other) for name, other in against.items()}
         rows[method] = {
             "error / mean's": stats.gmean((test[method] / test["mean predictor"]).dropna()),
             **{
@@ -99,16 +103,22 @@ def variants(runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("variant")
 
 
-def remeasured(runs: pd.DataFrame) -> pd.DataFrame:
-    """Each final model's h from new random data, by the trainer that it faced and by the other."""
-    columns = {
-        name: [
-            measure_vc(Expression.parse(formula), "uniform", seed + 1, trainer=trainer).h
-            for formula, seed in zip(runs["formula"], runs["seed"], strict=True)
-        ]
-        for name, trainer in (("fresh h", "gradient"), ("converged h", "converged"))
-    }
-    return runs.assign(**columns)
+def remeasured(runs: pd.DataFrame, trainer: str) -> pd.Series:
+    """Each final model's h by the uniform design, from random data that its run never saw."""
+    pairs = zip(runs["formula"], runs["seed"], strict=True)
+    return pd.Series(
+        [measure_vc(f, "uniform", s + 1, trainer=trainer).h for f, s in pairs], runs.index
+    )
+
+
+def lowest_bound(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs, with each SRM run's errors taken from the generation whose bound was lowest."""
+    runs = runs.copy()
+    for i, run in runs[runs["method"].str.endswith("SRM")].iterrows():
+        history = run["history"]
+        best = np.argmin(risk_bound(history["train"], history["h"], run["n_train"]))
+        runs.loc[i, ["train", "test"]] = history["train"][best], history["test"][best]
+    return runs
 
 
 def with_bound(runs: pd.DataFrame) -> pd.DataFrame:
@@ -128,17 +138,18 @@ def waits(runs: pd.DataFrame, by: list[str] = PROBLEM) -> pd.DataFrame:
     return runs.groupby(by)[["evaluations", "found"]].apply(waiting_time)
 
 
-def agrees_with_table_ii(runs: pd.DataFrame, budget: int) -> pd.Series:
-    """Whether each row of Table II could have come from this arm, at 5% over the 20 rows together.
+def agrees_with_table_ii(runs: pd.DataFrame) -> pd.Series:
+    """Whether each row of Table II could have come from this arm, at 5% over all rows together.
 
-    Success counts meet Fisher's test if the budgets match, and mean waits an F test of their ratio.
+    Success counts meet Fisher's test, and mean waits an F test of their ratio. Rows in which the
+    paper had no success are left out: a search that never finds anything would match those.
     """
-    paper, verdicts = papers.table_ii(), {}
-    for problem, group in runs.groupby(PROBLEM):
+    paper, verdicts = papers.table_ii().query("rate > 0"), {}
+    for problem, group in runs.merge(paper.index.to_frame(index=False)).groupby(PROBLEM):
         mean, rate = paper.loc[problem]
         found, theirs = group["found"].sum(), round(rate * papers.BUNDLE_RUNS)
         counts = [[found, len(group) - found], [theirs, papers.BUNDLE_RUNS - theirs]]
-        p = stats.fisher_exact(counts).pvalue if budget == papers.BUNDLE_BUDGET else 1.0
+        p = stats.fisher_exact(counts).pvalue
         if found and np.isfinite(mean):
             below = stats.f.cdf(group["evaluations"].sum() / found / mean, 2 * found, 2 * theirs)
             p = min(p, 2 * below, 2 * (1 - below))

@@ -44,7 +44,7 @@ def find(name: str) -> Path:
 
 
 def without_widgets(notebook: Any) -> Any:
-    """The same cells, less the widgets: nobody can move a slider in a batch run, and one can hang it."""
+    """The same cells, less the widgets: they are useless in a batch run, and can hang it."""
     cells = [cell for cell in notebook.cells if "widget" not in cell.metadata.get("tags", [])]
     return nbformat.NotebookNode(notebook, cells=cells)
 

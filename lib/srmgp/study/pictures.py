@@ -1,4 +1,4 @@
-"""Pictures that teach one idea each. Those with simple arguments are made to be put behind sliders."""
+"""Pictures that teach one idea each. Most are made to be put behind sliders."""
 
 import itertools
 from collections.abc import Mapping
@@ -142,7 +142,7 @@ def flowchart(*steps: str) -> None:
 
 
 def twins(problem: Problem, results: Mapping[str, Result], generation: int) -> None:
-    """Each method's best model in one generation on a problem of one input, and its errors so far."""
+    """Each method's best model in one generation on a problem of one input, and its errors."""
     axes = plt.subplots(2, len(results), figsize=(10, 5.2), sharey="row", squeeze=False)[1]
     x, y = problem.X_test, problem.y_test
     baseline = np.sqrt(np.mean((y - problem.y_train.mean()) ** 2))
@@ -167,7 +167,7 @@ def twins(problem: Problem, results: Mapping[str, Result], generation: int) -> N
 
 
 def projection(target: str = "x1*x2", low: float = -1.0, high: float = 1.0) -> None:
-    """The bundle paper's Figs. 1 and 2: a surface over x1 and x2, and how it looks from x1 alone."""
+    """The bundle paper's Figs. 1 and 2: a surface, and how it looks from x1 alone."""
     f, axis = Expression.parse(target), np.linspace(low, high, 41)
     x1, x2 = np.meshgrid(axis, axis)
     y = f(np.column_stack([x1.ravel(), x2.ravel()])).reshape(x1.shape)

@@ -36,7 +36,7 @@ def _three_digits(value: float) -> str:
 
 
 def panels(table: pd.DataFrame, by: str, height: float = 2.6) -> Iterator[tuple[Any, pd.DataFrame]]:
-    """An axis for each value of a column, five to a row. The first one's labels become the legend."""
+    """An axis for each value of a column. The first one's labels become the legend."""
     groups = list(table.groupby(by, sort=False))
     across = min(5, len(groups)) if len(groups) != 8 else 4
     down = -(-len(groups) // across)
@@ -148,7 +148,7 @@ def heatmap(table: pd.DataFrame, title: str, ratios: bool = False) -> None:
 
 
 def survival(runs: pd.DataFrame, budget: int) -> None:
-    """The bundle paper's Fig. 3: Kaplan-Meier curves of the runs, over the exact geometric model."""
+    """The bundle paper's Fig. 3: Kaplan-Meier curves over the exact geometric model."""
     t, shades = np.geomspace(1, budget, 200), sns.color_palette("viridis_r", 6)[1:]
     for ax, group in panels(runs, "features", 2.9):
         features = int(group["features"].iloc[0])

@@ -111,7 +111,7 @@ class BundleProblem(NamedTuple):
     y_test: np.ndarray
 
     def is_solved_by(self, model: Callable[[np.ndarray], np.ndarray]) -> bool:
-        """Whether 99% of new rows are right to 1e-6. R**2 would be decided by a product's top row."""
+        """Whether 99% of new rows are right to 1e-6. A product's top row would decide R**2."""
         with np.errstate(all="ignore"):
             right = np.abs(model(self.X_test) - self.y_test) <= 1e-6 * np.abs(self.y_test)
         return bool(right.mean() >= 0.99)

@@ -28,7 +28,7 @@ def listed(names: Iterable[Any]) -> str:
 
 
 def simplified(formula: Expression) -> str:
-    """LaTeX for what sympy makes of a formula, to three digits, without the zero-denominator cases."""
+    """LaTeX for what sympy makes of a formula, to three digits and unprotected."""
     plain = formula.to_sympy(protected=False)
     return str(
         sympy.latex(plain.xreplace({c: sympy.Float(c, 3) for c in plain.atoms(sympy.Float)}))
@@ -40,6 +40,7 @@ def show_models(runs: pd.DataFrame) -> None:
     for run in runs.itertuples():
         e = Expression.parse(str(run.formula))
         say(
-            f"**{run.method}**, seed {run.seed}: {e.size} nodes, h = {run.h:.1f}, test RMSE {run.test:.3g}"
+            f"**{run.method}**, seed {run.seed}: {e.size} nodes,",
+            f"h = {run.h:.1f}, test RMSE {run.test:.3g}",
         )
         display(Markdown(f"Evolved: ${e.to_latex(3)}$\n\nSimplified: ${simplified(e)}$"))

@@ -1,7 +1,8 @@
-"""Rerun the committed notebooks in place, with their default parameters: the last step of publishing."""
+"""Rerun the committed notebooks in place: the last step of publishing."""
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
@@ -12,7 +13,7 @@ from srmgp.study.parameters import folder
 
 def refresh(path: Path) -> None:
     notebook = nbformat.read(path, 4)
-    options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+    options: Any = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
     client = NotebookClient(without_widgets(notebook), kernel_manager_class=OurKernel, **options)
     client.execute(cwd=path.parent)  # fills in the cells, which both notebooks share
     nbformat.write(notebook, path)

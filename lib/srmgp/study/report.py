@@ -20,7 +20,8 @@ _PACKAGES = ("numba", "numpy", "scipy", "pandas", "statsmodels", "scikit-learn",
 _STYLE = """
 body {font: 16px/1.55 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem}
 img {max-width: 100%; height: auto} pre {overflow-x: auto; margin: 0; font-size: 13px}
-.input_area {background: #f6f7f8; padding: .6rem; margin: .6rem 0} .prompt, .anchor-link {display: none}
+.input_area {background: #f6f7f8; padding: .6rem; margin: .6rem 0}
+.prompt, .anchor-link {display: none}
 .output_subarea {overflow-x: auto; margin: .5rem 0} math[display=block] {margin: .6rem 0}
 table {border-collapse: collapse; border: 0; font-size: 14px} a {color: #0072b2}
 td, th {padding: .2rem .6rem; border: 0; border-bottom: 1px solid #ddd; text-align: left}
@@ -37,7 +38,7 @@ def _page(title: str, body: str) -> str:
 
 
 def withdraw(out: Path, names: Sequence[str]) -> None:
-    """Remove the pages that a run is about to replace, so that a failed run cannot look complete."""
+    """Remove the pages that a run will replace, so that a failed run cannot look complete."""
     for name in ("index", *names):
         (out / "html" / f"{name}.html").unlink(missing_ok=True)
 

@@ -13,7 +13,7 @@ LEVEL = 0.05
 
 
 def a12(a: ArrayLike, b: ArrayLike) -> tuple[float, float, float]:
-    """Vargha and Delaney's chance that a run of `a` has the lower error, with DeLong's 95% interval."""
+    """Vargha and Delaney's chance that `a` has the lower error, with DeLong's 95% interval."""
     first, second = np.asarray(a)[:, None], np.asarray(b)[None, :]
     wins = (first < second) + 0.5 * (first == second)
     if min(wins.shape) < 2:

@@ -1,11 +1,12 @@
 """Both papers' claims, each judged by a fixed rule from this study's runs."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
 
 from srmgp.bundles.theory import bundles_of
-from srmgp.study import analysis, experiments
+from srmgp.study import analysis, experiments, papers
 from srmgp.study.analysis import in_words, tally
 from srmgp.study.statistics import compare, medians
 from srmgp.study.study import Study
@@ -14,54 +15,57 @@ Claim = tuple[str, float, str]  # what is claimed, the share of it that we find,
 
 
 def verdict(study: Study) -> pd.DataFrame:
-    """A claim is reproduced if 80% of it holds, partly if 30% does, and otherwise not."""
     rows = [
-        (
-            paper,
-            claim,
-            "reproduced" if s >= 0.8 else "partly" if s >= 0.3 else "not reproduced",
-            why,
-        )
+        (paper, claim, _grade(found), evidence)
         for paper, claims in (("SRM", _srm_claims), ("Bundles", _bundle_claims))
-        for claim, s, why in claims(study)
+        for claim, found, evidence in claims(study)
     ]
     return pd.DataFrame(rows, columns=["paper", "claim", "verdict", "evidence"])
+
+
+def _grade(found: float) -> str:
+    if math.isnan(found):
+        return "not tested"
+    return "reproduced" if found >= 0.8 else "partly" if found >= 0.3 else "not reproduced"
 
 
 def _srm_claims(study: Study) -> Iterator[Claim]:
     runs = experiments.replication(study)
     cells, count = analysis.table_iv(runs), len(study.problems)
 
-    def wins(claim: str, a: str, b: str, split: str, theirs: int) -> Claim:
-        """Our wins net of losses, as a share of the wins that the paper reports in ten."""
-        counts = tally(cells, a, b, split) if a == "GPOPSRM" else tally(cells, b, a, split)[::-1]
-        if split == "train":
-            a, counts = b, counts[::-1]
-        found = (counts[0] - counts[2]) / (theirs / 10 * count)
-        return claim, found, f"{a} is {in_words(counts)} (paper: better on {theirs} of 10)"
+    def wins(claim: str, a: str, b: str, split: str = "test") -> Claim:
+        """Our wins net of losses, over the paper's. Its tests are uncorrected, and so are these."""
+        ours, holm, paper = (tally(cells, a, b, split, by) for by in ("sign", "sign_holm", "paper"))
+        evidence = f"{in_words(ours).capitalize()} (after Holm, {holm[0]} and {holm[2]}). "
+        evidence += f"Paper: better on {paper[0]}"
+        return claim, (ours[0] - ours[2]) / paper[0] if paper[0] else math.nan, evidence
 
-    yield wins("GPOPSRM generalises better than GP", "GPOPSRM", "GP", "test", 10)
-    yield wins("GPSRM generalises better than GP", "GPSRM", "GP", "test", 10)
-    yield wins("GPOPSRM generalises better than BGP", "GPOPSRM", "BGP", "test", 6)
-    yield wins("GPOPSRM generalises better than GPSRM", "GPOPSRM", "GPSRM", "test", 4)
-    yield wins("GP fits the training data better than GPOPSRM", "GPOPSRM", "GP", "train", 7)
+    yield wins("GPOPSRM generalises better than GP", "GPOPSRM", "GP")
+    yield wins("GPSRM generalises better than GP", "GPSRM", "GP")
+    yield wins("GPOPSRM generalises better than BGP", "GPOPSRM", "BGP")
+    yield wins("GPOPSRM generalises better than GPSRM", "GPOPSRM", "GPSRM")
+    yield wins("GP fits the training data better than GPOPSRM", "GP", "GPOPSRM", "train")
+
+    # The h that a model was selected on flatters it, so GPOPSRM's models are measured afresh.
+    fresh = analysis.remeasured(runs[runs["method"] == "GPOPSRM"], study.trainer)
+    fair = runs.assign(h=fresh.combine_first(runs["h"]))
 
     overfits = analysis.overfitting(experiments.by_generation(runs))["overfits"].unstack()
     gp, srm = overfits["GP"].sum(), (overfits["GP"] & overfits["GPOPSRM"]).sum()
     evidence = f"Median test error ends 10% above its lowest on {gp} of {count} (paper: 8 of 10)"
     yield "Plain GP overfits as it evolves", gp / (0.8 * count), evidence
     yield (
-        "SRM removes that overfitting",
-        1 - srm / gp if gp else 0,
-        f"GPOPSRM removes it on {gp - srm} of those {gp}",
+        "Under SRM the test error stops rising",
+        1 - srm / gp if gp else math.nan,
+        f"So on {gp - srm} of those {gp}",
     )
 
     for claim, column in (
         ("SRM's models have a lower VC dimension", "h"),
         ("SRM's models are smaller", "size"),
     ):
-        lower = tally(compare(runs, [("GPOPSRM", "GP")], [column]), "GPOPSRM", "GP", column)[0]
-        middle = runs.groupby("method")[column].median()
+        lower = tally(compare(fair, [("GPOPSRM", "GP")], [column]), "GPOPSRM", "GP", column)[0]
+        middle = fair.groupby("method")[column].median()
         figures = f"median {middle['GPOPSRM']:.3g} against GP's {middle['GP']:.3g}"
         yield claim, lower / count, f"Lower on {lower} of {count}; {figures}"
 
@@ -72,8 +76,9 @@ def _srm_claims(study: Study) -> Iterator[Claim]:
 
     final = analysis.with_bound(runs[runs["method"] == "GPOPSRM"])
     holds, near = final["test"] <= final["bound"], final["bound"] <= 1.5 * final["test"]
-    evidence = f"It holds in {holds.mean():.0%} of runs, and within a factor 1.5 in {(holds & near).mean():.0%}"
-    yield "The bound is tight", (holds & near).mean(), evidence
+    tight = (holds & near).mean()
+    evidence = f"It holds in {holds.mean():.0%} of runs, and within a factor 1.5 in {tight:.0%}"
+    yield "The bound is tight", tight, evidence
 
     seconds = medians(runs, "seconds")
     cost = seconds["GPSRM"] / seconds["GP"]
@@ -97,12 +102,11 @@ def _bundle_claims(study: Study) -> Iterator[Claim]:
         ("sampling", "Table II gives the waiting times of a random search"),
         ("gp", "Table II gives the waiting times of GP"),
     ):
-        agrees = analysis.agrees_with_table_ii(experiments.covering(study, arm), budget)
-        yield (
-            claim,
-            1.0 if agrees.all() else min(agrees.mean(), 0.79),
-            f"{agrees.sum()} of 20 rows agree",
+        agrees = analysis.agrees_with_table_ii(experiments.covering(study, arm))
+        evidence = (
+            f"Agrees on {agrees.sum()} of the {len(agrees)} rows where the paper had a success"
         )
+        yield claim, agrees.mean() if budget == papers.BUNDLE_BUDGET else math.nan, evidence
 
     for arm in ("gp", "gep"):
         large = experiments.covering(study, arm).query("bundle > 20")["found"]
