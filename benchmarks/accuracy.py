@@ -27,6 +27,7 @@ GROUPS = {
     "noisy laws, development": list(laws.DEVELOPMENT),
     "noisy laws, kept aside": list(laws.KEPT_ASIDE),
     "real tables": laws.TABLES,
+    "real tables, development": laws.SEEN_TABLES,
     "LD50": ["ld50"],
     "DLBCL": ["dlbcl"],
     "clean": ["f2", "f6", "f7", "f8"],

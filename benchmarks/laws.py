@@ -31,18 +31,10 @@ KEPT_ASIDE = {
 }
 PAPER = [f"f{k}" for k in range(1, 9)]
 
-# Every statsmodels set with a numeric target and 20 to 500 rows that is not a time series.
-_STATSMODELS = [
-    "ccard",
-    "committee",
-    "copper",
-    "engel",
-    "scotland",
-    "stackloss",
-    "star98",
-    "statecrime",
-]
-TABLES = [*_STATSMODELS, "diabetes"]
+# Sets with 20 to 500 rows that ship with statsmodels, and scikit-learn's diabetes.
+TABLES = ["cancer", "committee", "copper", "diabetes", "grunfeld", "scotland", "stackloss"]
+TABLES += ["star98", "statecrime", "strikes"]
+SEEN_TABLES = ["ccard", "engel"]  # the guards against spikes were written with these in view
 
 
 def law(name: str, seed: int, noise: float) -> Split:
@@ -70,7 +62,7 @@ def table(name: str, seed: int) -> Split:
     y = np.asarray(data.endog, float)
     if name == "star98":  # the target is a pair of counts; take the share above the median
         y = y[:, 0] / y.sum(axis=1)
-    return split(np.asarray(data.exog, float), y, seed)
+    return split(np.asarray(data.exog.select_dtypes("number"), float), y, seed)
 
 
 def split(X: np.ndarray, y: np.ndarray, seed: int) -> Split:

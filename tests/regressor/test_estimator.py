@@ -97,6 +97,12 @@ def test_a_starting_formula_may_read_a_constant_column():
     assert quick(initial=["x1 + x2"]).fit(inputs, X[:, 0]).train_rmse_ == 0
 
 
+def test_one_odd_row_gets_no_spike_of_its_own():
+    x = np.r_[np.linspace(1, 10, 59), 12]
+    y = x + np.random.default_rng(0).normal(size=60) + 15 * (x == 12)
+    assert abs(SRMRegressor().fit(x[:, None], y).formula_([20])[0]) < 100
+
+
 def test_overflow_stays_silent():
     x = np.linspace(100, 900, 40)[:, None]
     assert quick(functions=["exp", "add", "mul"]).fit(x, 2 * x[:, 0] + Y).score(x, 2 * x) > 0.99

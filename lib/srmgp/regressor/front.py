@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from srmgp.gp import notation, trees
-from srmgp.gp.evaluate import pack, rmse
+from srmgp.gp.evaluate import pack, rmse, to_blocks
 from srmgp.gp.fitting import fit, independent, leaves
 from srmgp.gp.primitives import CODES, VARIABLE
 from srmgp.gp.trees import Tree
 from srmgp.regressor.algebra import tidy
-from srmgp.regressor.guard import is_bounded, widened_box
+from srmgp.regressor.guard import far_rows, hinging, is_bounded, runaway, widened_box
 from srmgp.regressor.search import EXACT
 from srmgp.regressor.workspace import mean_and_spread
 from srmgp.risk.bound import risk_bound
@@ -46,6 +46,7 @@ class Judge:
         max_size: float,
     ):
         self.data, self.rows, self.box = pack(X, y, weights), rows, widened_box(X)
+        self.far, self.repeats = to_blocks(far_rows(X)), rows > len(y)
         self.offered, self.max_size = offered, max_size  # columns on offer; nodes allowed
         mean, spread = mean_and_spread(y, weights / math.fsum(weights))
         self.floor = EXACT * spread + 1e-15 * abs(mean)  # errors below this count as equal
@@ -58,22 +59,23 @@ class Judge:
         """
         if len(tree) > self.max_size or trees.depth(tree) > notation.MAX_DEPTH:
             return None
+        tree, free = tree.copy(), independent(tree, leaves(tree, False), self.data)
         if shrunk_to is None:
-            tree = tree.copy()
-            free = independent(tree, leaves(tree, False), self.data)
             fit(tree, free, self.data, 20, 1e-7)
-            h = len(free) + math.fsum(_PRICES.get(op, 0) for op in tree["op"].tolist())
-        else:
-            h = 2 + 0.25 * (shrunk_to - 1)
-        h = max(
-            1.0, round(h + 0.25 * math.log(math.comb(self.offered, len(trees.columns(tree)))), 3)
-        )
         error = rmse(tree, self.data)
         if not (error < math.inf and is_bounded(tree, self.box)):
             return None
-        return Model(
-            float(risk_bound(max(error, self.floor), h, self.rows)), h, len(tree), error, tree
-        )
+        h = 0.25 * math.log(math.comb(self.offered, len(trees.columns(tree))))
+        if shrunk_to is not None:
+            h += 2 + 0.25 * (shrunk_to - 1)
+        else:
+            h += len(free) + math.fsum(_PRICES.get(op, 0) for op in tree["op"].tolist())
+            if error > self.floor:  # an exact fit has nothing to hide
+                h += runaway(tree, self.far, self.data)
+                h += 0 if self.repeats else hinging(tree, free, self.data, self.rows) / 3
+        h = max(1.0, round(h, 2))
+        bound = float(risk_bound(max(error, self.floor), h, self.rows))
+        return Model(bound, h, len(tree), error, tree)
 
     def prune(self, model: Model) -> Iterator[Model]:
         """Set one constant after another to zero for as long as the bound falls."""
