@@ -13,10 +13,11 @@ export JUPYTER_PREFER_ENV_PATH = 1
 study: $(READY)
 	$(BIN)srmgp study $(PRESET)
 
+# verify comes first because it also compiles the kernels, once for all the test processes.
 test: $(READY)
-	$(BIN)pytest
 	$(BIN)srmgp verify $(VERIFY)
-	$(BIN)pytest --nbval --nbval-current-env notebooks
+	$(BIN)pytest -n 2 --dist worksteal
+	$(BIN)pytest -n 2 --dist loadfile --nbval --nbval-current-env notebooks
 
 lab: $(READY)
 	$(if $(BIN),$(PIP) --editable ".[lab]")

@@ -20,6 +20,7 @@ dependencies:
   - pandas>=3.0
   - papermill>=2.7
   - pip>=23
+  - pytest-xdist>=3.6
   - pytest>=8.4
   - pyyaml>=6
   - ruff>=0.12

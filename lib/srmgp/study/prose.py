@@ -43,4 +43,5 @@ def show_models(runs: pd.DataFrame) -> None:
             f"**{run.method}**, seed {run.seed}: {e.size} nodes,",
             f"h = {run.h:.1f}, test RMSE {run.test:.3g}",
         )
-        display(Markdown(f"Evolved: ${e.to_latex(3)}$\n\nSimplified: ${simplified(e)}$"))
+        for form, latex in (("Evolved", e.to_latex(3)), ("Simplified", simplified(e))):
+            display(Markdown(rf"{form}: $\displaystyle {latex}$"))
