@@ -80,9 +80,9 @@ class Judge:
     def prune(self, model: Model) -> Iterator[Model]:
         """Set one constant after another to zero for as long as the bound falls."""
         while model.size > 1:
-            simpler = [
-                self.score(tidy(_with(model.tree, k, 0.0))) for k in leaves(model.tree, False)
-            ]
+            # An exact fit may also hide a dead input beside a huge constant, as in x + 1e15.
+            places = leaves(model.tree, bool(model.error <= self.floor and model.size < 60))
+            simpler = [self.score(tidy(_with(model.tree, k, 0.0))) for k in places]
             best = min(filter(None, simpler), key=merit, default=model)
             if not (best.bound < model.bound and best.capacity < model.capacity):
                 return
