@@ -44,8 +44,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     folder = _cache_folder(function.__module__.split(".")[1])
     config: Any = numba.config
     theirs, config.CACHE_DIR = config.CACHE_DIR, folder
+    # Without _nrt, a kernel called from an `inner` function counts no references, and leaks.
+    options: dict[str, Any] = {"cache": bool(folder), "nogil": True, "_nrt": True}
     try:
-        return numba.njit(function, cache=bool(folder), nogil=True, error_model="numpy")
+        return numba.njit(function, error_model="numpy", **options)
     finally:
         config.CACHE_DIR = theirs
 

@@ -1,4 +1,6 @@
+import gc
 import itertools
+import tracemalloc
 
 import naive
 import numba
@@ -94,3 +96,15 @@ def test_one_experiment_against_brute_force(seed):
     root, A = np.abs(labels) / np.sqrt(1 + margin**2), np.column_stack([X, np.ones(32)])
     fitted = A @ np.linalg.lstsq(A * root[:, None], labels * root)[0]
     assert trainers.converge(tree, leaves(tree, True), trial, blocks(4)) == labels @ np.sign(fitted)
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_a_measurement_leaves_no_memory_behind(trainer):
+    measure_vc("x1*x2 + x3", trainer=trainer)
+    tracemalloc.start()
+    for seed in range(50):
+        measure_vc("x1*x2 + x3", seed=seed, trainer=trainer)
+    gc.collect()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 100_000
