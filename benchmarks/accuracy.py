@@ -52,7 +52,9 @@ def trial(group: str, problem: str, tool: str, seed: int) -> dict[str, object]:
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     """The geometric mean, over problems, of the median test RMSE over the mean predictor's."""
     runs = runs[runs["group"] != "clean"]
-    middle = runs.pivot_table("relative", ["group", "problem"], "tool", "median", sort=False)[list(TOOLS)]
+    middle = runs.pivot_table("relative", ["group", "problem"], "tool", "median", sort=False)[
+        list(TOOLS)
+    ]
     table = middle.groupby("group", sort=False).agg(gmean)
     by_tool = runs.groupby("tool")
     table.loc["runs twice as bad as the mean"] = by_tool["relative"].agg(lambda r: (r >= 2).sum())

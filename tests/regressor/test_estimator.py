@@ -97,10 +97,21 @@ def test_a_starting_formula_may_read_a_constant_column():
     assert quick(initial=["x1 + x2"]).fit(inputs, X[:, 0]).train_rmse_ == 0
 
 
-def test_one_odd_row_gets_no_spike_of_its_own():
+@pytest.mark.parametrize("seed", range(3))
+def test_one_odd_row_buys_no_faster_growth_than_a_quartic(seed):
     x = np.r_[np.linspace(1, 10, 59), 12]
-    y = x + np.random.default_rng(0).normal(size=60) + 15 * (x == 12)
-    assert abs(SRMRegressor().fit(x[:, None], y).formula_([20])[0]) < 100
+    y = x + np.random.default_rng(seed).normal(size=60) + 15 * (x == 12)
+    twice_as_far = 2 * 12 - np.median(x)
+    assert abs(SRMRegressor().fit(x[:, None], y).formula_([twice_as_far])[0]) < 2**4 * np.ptp(y)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_noisy_power_law_of_many_inputs_is_found_without_breeding(sign):
+    rng = np.random.default_rng(0)
+    inputs, exponents = rng.uniform(1, 9, (560, 6)), [0.7, -0.35, 0.25, 0.3, -0.2, 0.8]
+    law = sign * (inputs**exponents).prod(axis=1)
+    model = SRMRegressor(children=0).fit(inputs[:60], law[:60] * rng.normal(1, 0.05, 60))
+    assert np.median(abs(model.formula_(inputs[60:]) / law[60:] - 1)) < 0.03
 
 
 def test_overflow_stays_silent():

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,10 +60,7 @@ def discover(
         found = _search(rng, space, products, options, batches)
         candidates += [judge.score(space.in_users_units(tree)) for tree in found]
         if {"add", "sub"} & set(options.functions):
-            path = list(seeds.ridge_path(space.X, space.y, space.weights))
-            candidates.append(judge.score(space.in_users_units(path[0][0])))  # plain least squares
-            shrunken = [judge.score(space.in_users_units(tree), h) for tree, h in path]
-            candidates.append(min(filter(None, shrunken), key=merit, default=None))
+            candidates += _shrunken(space, judge, options.functions)
     front = judge.front(candidates)
     for model in front:
         reads = model.tree["op"] == VARIABLE
@@ -89,6 +86,22 @@ def _product(X: np.ndarray, bundle: Bundle, space: Workspace) -> Tree:
     for factor, j in zip(scaled, bundle.features, strict=True):  # keep a long product near 1
         factor["value"] /= space.scales[np.searchsorted(space.columns, j)]
     return seeds.multiply(scaled)
+
+
+def _shrunken(space: Workspace, judge: Judge, functions: Sequence[str]) -> Iterator[Model | None]:
+    """Models of all the columns, for tables too noisy to single any out: sums and power laws."""
+    X, y, w = space.X, space.y, space.weights
+    path = seeds.ridge_path([trees.variable(j) for j in range(X.shape[1])], X, y, w)
+    sums, laws = [(space.in_users_units(tree), h) for tree, h in path], []
+    yield judge.score(sums[0][0])  # refitted, this is plain least squares
+    if {"mul", "exp", "log"} <= set(functions):
+        path = seeds.power_path(X, y + space.y_mean / space.y_spread, w)
+        uncentred = space._replace(y_mean=0.0)
+        laws = [(uncentred.in_users_units(tree), h + 1) for tree, h in path]  # 1 for the logs
+    for family in (sums, laws):
+        yield min(
+            filter(None, (judge.score(*member) for member in family)), key=merit, default=None
+        )
 
 
 def _search(
@@ -118,9 +131,10 @@ def _search(
         search.scale_linearly(tree, arena.data)
     sums = [tree for tree in sums if rmse(tree, arena.data) < math.inf]
 
+    solved = any(rmse(tree, arena.data) <= search.EXACT for tree in sums)
     patience = 5  # once a fit is exact, a few more batches look for a shorter one
     for _ in batches:
-        patience -= ladder.errors.min() <= search.EXACT**2
+        patience -= solved or ladder.errors.min() <= search.EXACT**2
         if patience < 0 or ladder.errors.min() == math.inf:
             break
         search.climb(rng, ladder, arena, BATCH)

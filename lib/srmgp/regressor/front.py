@@ -70,9 +70,10 @@ class Judge:
             h += 2 + 0.25 * (shrunk_to - 1)
         else:
             h += len(free) + math.fsum(_PRICES.get(op, 0) for op in tree["op"].tolist())
-            if error > self.floor:  # an exact fit has nothing to hide
-                h += runaway(tree, self.far, self.data)
-                h += 0 if self.repeats else hinging(tree, free, self.data, self.rows) / 3
+        if error > self.floor:  # an exact fit has nothing to hide
+            h += runaway(tree, self.far, self.data)
+            if shrunk_to is None and not self.repeats:
+                h += hinging(tree, free, self.data, self.rows) / 3
         h = max(1.0, round(h, 2))
         bound = float(risk_bound(max(error, self.floor), h, self.rows))
         return Model(bound, h, len(tree), error, tree)

@@ -1,4 +1,4 @@
-"""Formulas to start from: sparse sums of simple terms, power laws, and shrunken linear models.
+"""Formulas to start from: sparse sums of simple terms, power laws, and shrunken models.
 
 Evolution is slow to find what linear algebra finds at once. The inputs here are already scaled.
 """
@@ -19,6 +19,17 @@ from srmgp.regressor.guard import is_bounded
 def _rounded(value: float) -> float:
     """Drop the digits in which linear algebra libraries differ, lest they steer a search."""
     return float(f"{value:.7g}")
+
+
+def _values(terms: Sequence[Tree], X: np.ndarray) -> np.ndarray:
+    packed = to_blocks(X)
+    return np.column_stack([predict(term, packed).ravel()[: len(X)] for term in terms])
+
+
+def _sizes(y: np.ndarray) -> np.ndarray | None:
+    """|y| as a share of its largest, if y has one sign and stays clear of 0."""
+    size = np.abs(y) / np.abs(y).max()
+    return None if y.min() <= 0 <= y.max() or size.min() < 1e-30 else size
 
 
 def multiply(factors: Sequence[Tree]) -> Tree:
@@ -59,8 +70,7 @@ def sparse_sums(
     terms: Sequence[Tree], X: np.ndarray, y: np.ndarray, w: np.ndarray, most: int = 12
 ) -> Iterator[tuple[Tree, float]]:
     """Add terms greedily, then drop them one by one; yield each sum, and its intercept."""
-    packed, root = to_blocks(X), np.sqrt(w)
-    A = np.column_stack([predict(term, packed).ravel()[: len(y)] for term in terms])
+    A, root = _values(terms, X), np.sqrt(w)
     means = w @ A
     A, target = (A - means) * root[:, None], (y - w @ y) * root
     sizes = np.linalg.norm(A, axis=0)
@@ -88,8 +98,7 @@ def linked_sums(
     terms: Sequence[Tree], X: np.ndarray, y: np.ndarray, w: np.ndarray, functions: Sequence[str]
 ) -> Iterator[Tree]:
     """For a target of one sign: 1 / (a sum), exp(a sum) and sqrt(a sum), as in a GLM."""
-    size = np.abs(y) / np.abs(y).max()
-    if y.min() <= 0 <= y.max() or size.min() < 1e-30:
+    if (size := _sizes(y)) is None:
         return
     # The weights undo, to first order, what each transformation does to the errors.
     links = {
@@ -139,13 +148,31 @@ def power_laws(X: np.ndarray, y: np.ndarray, functions: Sequence[str]) -> Iterat
         yield tree
 
 
-def ridge_path(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> Iterator[tuple[Tree, float]]:
-    """Linear models in all inputs, shrunk more and more, each with its effective dimension."""
-    mean, root = w @ X, np.sqrt(w)
-    spread = np.where(np.ptp(X, axis=0) > 0, np.sqrt(w @ (X - mean) ** 2), np.inf)
-    U, s, Vt = np.linalg.svd((X - mean) / spread * root[:, None], full_matrices=False)
-    terms = [trees.constant(1), *map(trees.variable, range(X.shape[1]))]
+def ridge_path(
+    terms: Sequence[Tree], X: np.ndarray, y: np.ndarray, w: np.ndarray
+) -> Iterator[tuple[Tree, float]]:
+    """Sums of all the terms, shrunk more and more, each with its effective dimension."""
+    A = _values(terms, X)
+    mean, root = w @ A, np.sqrt(w)
+    spread = np.where(np.ptp(A, axis=0) > 0, np.sqrt(w @ (A - mean) ** 2), np.inf)
+    U, s, Vt = np.linalg.svd((A - mean) / spread * root[:, None], full_matrices=False)
     for ridge in np.geomspace(1e-3, 10, 9):
         slopes = Vt.T @ (s / (s**2 + ridge) * (U.T @ ((y - w @ y) * root))) / spread
         dimension = 1 + np.sum(s**2 / (s**2 + ridge))
-        yield weighted_sum(terms, [w @ y - mean @ slopes, *slopes]), _rounded(dimension)
+        coefficients = [w @ y - mean @ slopes, *slopes]
+        yield weighted_sum([trees.constant(1), *terms], coefficients), _rounded(dimension)
+
+
+def power_path(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> Iterator[tuple[Tree, float]]:
+    """Ridge on a log scale: c * x1**a * x2**b ..., with the exponents shrunk more and more.
+
+    An input that is not always positive enters as exp(a * x). The target must have one sign.
+    """
+    if (size := _sizes(y)) is None:
+        return
+    x = map(trees.variable, range(X.shape[1]))
+    terms = [trees.call("log", v) if low > 0 else v for v, low in zip(x, X.min(0), strict=True)]
+    for exponent, dimension in ridge_path(terms, X, np.log(size), w * size / (w @ size)):
+        law = trees.call("exp", exponent)
+        if 0 < (f := _values([law], X)[:, 0]).max() < 1e100:
+            yield weighted_sum([law], [w @ (f * y) / (w @ f**2)]), dimension
