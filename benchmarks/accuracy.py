@@ -43,7 +43,11 @@ def trial(group: str, problem: str, tool: str, seed: int) -> dict[str, object]:
     start = time.process_time()
     model = TOOLS[tool](seed, X.shape[1]).fit(X, y)
     seconds = time.process_time() - start
-    error = np.nan_to_num(np.sqrt(np.mean((model.predict(X_test) - y_test) ** 2)), nan=np.inf)
+    # Operon's division is unprotected, and one mesh point at 0 should not cost it the whole run.
+    predictions = np.asarray(model.predict(X_test), float)
+    error = np.sqrt(
+        np.mean((np.where(np.isfinite(predictions), predictions, y.mean()) - y_test) ** 2)
+    )
     relative = error / np.sqrt(np.mean((y.mean() - y_test) ** 2))
     formula = model.formula_.to_text(4) if tool == "SRMRegressor" else ""
     return {"rmse": error, "relative": relative, "seconds": seconds, "formula": formula}

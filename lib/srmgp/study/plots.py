@@ -59,7 +59,7 @@ def label(x: str, y: str) -> None:
 def _log_scale(ax: Any, low: float, high: float) -> None:
     """A log axis with plain, readable ticks, whether it spans a factor of two or of thousands."""
     ax.set(yscale="log", ylim=(low, high))
-    if high / low < 4:
+    if high / low < 7:
         ax.yaxis.set_major_locator(plt.MaxNLocator(5))
     else:
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 200 else (1,)))
