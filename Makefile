@@ -39,6 +39,7 @@ setup: $(READY)
 # For maintainers: compute what outputs/paper lacks, and refresh the committed notebooks.
 publish: $(READY)
 	$(BIN)srmgp study paper --out outputs/paper -p published false
+	$(BIN)python -c 'import sqlite3; sqlite3.connect("outputs/paper/records.sqlite").executescript("PRAGMA page_size = 32768; VACUUM")'
 	$(BIN)python -m srmgp.study.refresh
 
 pins:

@@ -12,9 +12,9 @@ from srmgp.gp.evaluate import to_blocks
 from srmgp.gp.expression import tree_of
 from srmgp.gp.fitting import leaves
 from srmgp.gp.lanes import blocks
-from srmgp.risk import trainers
+from srmgp.risk import trainers, vc
 from srmgp.risk.bound import penalty, phi
-from srmgp.risk.design import GRID
+from srmgp.risk.design import GRID, design_for
 from srmgp.risk.vc import DESIGNS, TRAINERS, distinct_symbols
 
 untrained = numba.njit(lambda *arguments: trainers.untrained(*arguments))
@@ -71,6 +71,18 @@ def test_h_is_the_least_squares_fit_to_the_experiments(design):
     errors = [sum(((d - naive.phi(n / h)) ** 2).sum() for n, d in points) / 300 for h in GRID]
     assert m.h == GRID[np.argmin(errors)]
     assert m.mse == pytest.approx(min(errors))
+
+
+@pytest.mark.parametrize("formula", ["0.5", "x1", "x1*x2 + sin(3*x1)/x2", linear(9)])
+def test_skipping_blocks_of_the_grid_changes_nothing(formula, monkeypatch):
+    def measurements():
+        found = (measure_vc(formula, "optimised", seed) for seed in range(20))
+        return [(m.h, m.mse, [d.tolist() for d in m.deviations]) for m in found]
+
+    skipping = measurements()
+    anything = np.tile(np.repeat([0.0, 2.0], 32), (15, 1)).reshape(15, 2, 32)  # rules no block out
+    monkeypatch.setattr(vc.plan, "design_for", lambda h: design_for(h)._replace(ranges=anything))
+    assert measurements() == skipping
 
 
 def test_the_optimised_design_moves_experiments_within_its_budget():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from srmgp.gp.lanes import WIDTH, blocks, full, load, store
+from srmgp.gp.lanes import WIDTH, Lanes, blocks, full, load, store, where
 from srmgp.jit import inner, kernel, outlined
 from srmgp.risk.bound import phi
 
@@ -25,6 +25,7 @@ class Design(NamedTuple):
 
     sizes: np.ndarray  # n at each point
     curves: np.ndarray  # Phi(n / h) for each point and each h on the grid
+    ranges: np.ndarray  # each curve's lowest and highest value in each block of the grid
 
 
 class Results(NamedTuple):
@@ -42,7 +43,9 @@ def design_for(guess: int) -> Design:
     sizes = np.array([max(1, int(ratio * guess + 0.5)) for ratio in RATIOS])
     curves = blocks(POINTS * len(GRID) // WIDTH).reshape(POINTS, -1)
     curves[:] = phi((sizes[:, None] / GRID).ravel()).reshape(POINTS, -1)
-    return Design(sizes, curves)
+    parts, ranges = curves.reshape(POINTS, -1, WIDTH), blocks(2 * POINTS).reshape(POINTS, 2, WIDTH)
+    ranges[..., : parts.shape[1]] = np.stack([parts.min(axis=2), parts.max(axis=2)], axis=1)
+    return Design(sizes, curves, ranges)
 
 
 @kernel
@@ -68,19 +71,35 @@ def misfit(results: Results, point: int, expected: float) -> float:
     return results.squares[point] + expected * linear
 
 
+@inner
+def _floors(design: Design, results: Results) -> Lanes:
+    """Lane k holds a floor under the misfit of every h in block k of the grid."""
+    floors = full(0.0)
+    for point in range(POINTS):
+        low, high = load(design.ranges, 2 * point), load(design.ranges, 2 * point + 1)
+        mean = full(results.sums[point] / max(1, results.counts[point]))
+        floors += misfit(results, point, where(mean < low, low, where(mean > high, high, mean)))
+    return floors
+
+
 @outlined
-def fit_h(design: Design, results: Results, scratch: np.ndarray) -> tuple[int, float]:
-    """The place on the grid of the h that minimises Eq. 11, and that MSE."""
-    count = len(GRID) // WIDTH
+def fit_h(design: Design, results: Results, scratch: np.ndarray, limit: float) -> tuple[int, float]:
+    """The place on the grid of the h that minimises Eq. 11, and that MSE.
+
+    An MSE above `limit` is of no interest, and may be overstated.
+    """
+    count, best, least = len(GRID) // WIDTH, 0, np.inf
+    store(scratch, 1, _floors(design, results))
     for block in range(count):
+        if scratch[1, block] > min(least, limit * TOTAL) + 1e-6:
+            continue  # it cannot win, with room to spare for rounding
         squares = full(0.0)
         for point in range(POINTS):
             squares += misfit(results, point, load(design.curves, point * count + block))
-        store(scratch, block, squares)
-    best, least = 0, np.inf
-    for place in range(len(GRID)):
-        if scratch[place] < least:
-            best, least = place, scratch[place]
+        store(scratch, 0, squares)
+        for lane in range(WIDTH):
+            if scratch[0, lane] < least:
+                best, least = block * WIDTH + lane, scratch[0, lane]
     return best, least / TOTAL
 
 

@@ -118,14 +118,14 @@ def _move(
     rng: Rng, subject: _Subject, design: Design, results: Results, place: int, mse: float
 ) -> tuple[int, float]:
     """Steps 4 to 6: move one experiment from a bad point to a good one, if that lowers the MSE."""
-    merit, scratch = plan.contributions(design, results, place, mse), np.empty(len(GRID))
+    merit, scratch = plan.contributions(design, results, place, mse), np.empty((2, WIDTH))
     ranking = plan.best_first(merit)
     for worst in ranking[::-1]:
         for best in ranking:
             if merit[worst] < 0 < merit[best]:
                 plan.resize(results, worst, -1)
                 _add(rng, subject, design, results, best)
-                neighbour = plan.fit_h(design, results, scratch)
+                neighbour = plan.fit_h(design, results, scratch, mse)
                 if neighbour[1] < mse * (1 - 1e-9):  # a real gain, and not rounding
                     return neighbour
                 plan.resize(results, best, -1)
@@ -142,7 +142,7 @@ def _measure(
     for point in range(POINTS):
         for _ in range(REPEATS):
             _add(rng, subject, design, results, point)
-    place, mse = plan.fit_h(design, results, np.empty(len(GRID)))
+    place, mse = plan.fit_h(design, results, np.empty((2, WIDTH)), np.inf)
     while optimise:
         before = mse
         place, mse = _move(rng, subject, design, results, place, mse)

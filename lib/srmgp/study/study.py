@@ -76,5 +76,5 @@ class Study(Parameters):
         import matplotlib.pyplot as plt
 
         (self.folder / "figures").mkdir(parents=True, exist_ok=True)
-        plt.savefig(self.folder / "figures" / f"{name}.png")
+        plt.savefig(self.folder / "figures" / f"{name}.png", dpi=90)
         plt.show()
