@@ -80,7 +80,7 @@ def main(folder: Path) -> None:
         ("srmgp GP", 10_000): (ours, 5),
         ("Operon", 50): (peers.operon_gp, 20),
         ("Operon", 10_000): (peers.operon_gp, 5),
-        ("DEAP", 50): (peers.deap_gp, 5),
+        ("DEAP", 50): (peers.deap_gp, 20),
         ("DEAP", 10_000): (peers.deap_gp, 1),
         ("gplearn", 50): (peers.gplearn_gp, 1),
         ("gplearn", 10_000): (peers.gplearn_gp, 1),

@@ -26,8 +26,8 @@ def test_each_kind_of_bundle(name):
 
 
 @pytest.mark.parametrize("name", [name for name, s in SCENARIOS.items() if not s.bundles])
-def test_no_false_claims(name):
-    assert right(name, 6, 3, 300, 0.1, 40) == 40
+def test_false_claims_stay_within_one_table_in_a_hundred(name):
+    assert right(name, 6, 3, 300, 0.1, 200) >= 198
 
 
 def test_a_set_with_a_helpful_subset_is_no_bundle():

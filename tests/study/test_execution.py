@@ -24,9 +24,10 @@ SMALL = Settings(population=30, generations=4)
 TASKS = [Run("f4", m, seed, SMALL) for m in ("gp", "bgp", "gpsrm", "gpopsrm") for seed in range(3)]
 TASKS += [Cover(Search(10, 8, 4, arm, 50, 20), 0) for arm in ("sampling", "gp", "gep")]
 MANY = """
-import sys
+import signal, sys
 from srmgp.study import experiments, study
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts out deaf to it
 experiments.replication(study.Study(out=sys.argv[1], runs=int(sys.argv[2]), problems=["f4"],
                                     population=60, generations=6, jobs=2), ["gpsrm"])
 """

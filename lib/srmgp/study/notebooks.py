@@ -132,7 +132,7 @@ def sweep(file: Path, overrides: Mapping[str, Any]) -> Path:
         execute(notebook, values)
         part = pd.read_csv(Path(values["out"], "tables", f"{table}.csv"))
         labels = pd.DataFrame({name: str(values[name]) for name in point}, part.index)
-        parts.append(labels.join(part, lsuffix=" (swept)"))
+        parts.append(labels.rename(columns={name: f"{name} (swept)" for name in part}).join(part))
     pd.concat(parts).to_csv(combined, index=False)
     return combined
 
