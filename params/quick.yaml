@@ -1,6 +1,6 @@
 # The papers' settings and all their problems, with few runs, all computed here.
 # So few runs show how things work; they seldom make a difference significant.
-runs: 3
+runs: 4
 ablation_runs: 1
 calibration_runs: 3
 bundle_runs: 5

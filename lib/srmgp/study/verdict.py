@@ -12,6 +12,7 @@ from srmgp.study.statistics import compare, medians
 from srmgp.study.study import Study
 
 Claim = tuple[str, float, str]  # what is claimed, the share of it that we find, and the evidence
+ENOUGH_RUNS = 30  # with fewer, a difference that is not significant says nothing
 
 
 def verdict(study: Study) -> pd.DataFrame:
@@ -32,13 +33,14 @@ def _grade(found: float) -> str:
 def _srm_claims(study: Study) -> Iterator[Claim]:
     runs = experiments.replication(study)
     cells, count = analysis.table_iv(runs), len(study.problems)
+    enough = study.runs >= ENOUGH_RUNS
 
     def wins(claim: str, a: str, b: str, split: str = "test") -> Claim:
         """Our wins net of losses, over the paper's. Its tests are uncorrected, and so are these."""
         ours, holm, paper = (tally(cells, a, b, split, by) for by in ("sign", "sign_holm", "paper"))
         evidence = f"{in_words(ours).capitalize()} (after Holm, {holm[0]} and {holm[2]}). "
         evidence += f"Paper: better on {paper[0]}"
-        return claim, (ours[0] - ours[2]) / paper[0] if paper[0] else math.nan, evidence
+        return claim, (ours[0] - ours[2]) / paper[0] if enough and paper[0] else math.nan, evidence
 
     yield wins("GPOPSRM generalises better than GP", "GPOPSRM", "GP")
     yield wins("GPSRM generalises better than GP", "GPSRM", "GP")
@@ -67,7 +69,8 @@ def _srm_claims(study: Study) -> Iterator[Claim]:
         lower = tally(compare(fair, [("GPOPSRM", "GP")], [column]), "GPOPSRM", "GP", column)[0]
         middle = fair.groupby("method")[column].median()
         figures = f"median {middle['GPOPSRM']:.3g} against GP's {middle['GP']:.3g}"
-        yield claim, lower / count, f"Lower on {lower} of {count}; {figures}"
+        evidence = f"Significantly lower on {lower} of {count}; {figures}"
+        yield claim, lower / count if enough else math.nan, evidence
 
     error = analysis.accuracy(analysis.calibration(study.calibration_runs, study.seed))["error"]
     uniform, optimised = error[study.trainer, "uniform"], error[study.trainer, "optimised"]
