@@ -18,7 +18,7 @@ from srmgp.gp.fitting import scale_linearly
 from srmgp.gp.primitives import VARIABLE
 from srmgp.gp.trees import Tree
 from srmgp.numerics.rng import Rng, stream
-from srmgp.regressor import growth, implicit, seeds, shrinkage, waves
+from srmgp.regressor import blending, growth, implicit, seeds, shrinkage, waves
 from srmgp.regressor.bundle_seeds import shaped_terms
 from srmgp.regressor.front import Judge, Model, merit
 from srmgp.regressor.guard import widened_box
@@ -57,12 +57,16 @@ class Options(NamedTuple):
     bundles: bool
     seed: int
     jobs: int = 1  # threads; the result does not depend on them
+    blend: bool = False
 
 
 def discover(
     X: np.ndarray, y: np.ndarray, weights: np.ndarray, options: Options, batches: Iterable[object]
 ) -> tuple[list[Model], list[Bundle]]:
-    """The front, and the bundles found. The search breeds a batch for each item of `batches`."""
+    """The front, and the bundles found. The search breeds a batch for each item of `batches`.
+
+    If a blend is asked for and beats the whole front, it comes last.
+    """
     X, y, weights = _distinct_rows(X, y, weights)
     bundles: list[Bundle] = []
     if options.bundles and len(y) >= detection.MIN_ROWS and X.shape[1] <= BUNDLE_COLUMNS:
@@ -81,13 +85,19 @@ def discover(
         if not pool.start_from(trees.renumber(tree, space.columns)):
             message = f"Starting formula {number} is too large or may have a pole"
             warnings.warn(message, stacklevel=3)
+    blends: list[Model] = []
     if space.y_spread and len(space.columns):
         products = [_product(X, bundle, space) for bundle in bundles if "mul" in options.functions]
         products += shaped_terms(X, y, bundles, space, options.functions)
         with ThreadPoolExecutor(options.jobs) as threads:
             spread: Any = threads.map if options.jobs > 1 else map
-            _Search(rng, pool, options, spread).run(products, iter(batches))
+            search = _Search(rng, pool, options, spread)
+            search.run(products, iter(batches))
+        if options.blend and {"add", "sub"} & set(options.functions):
+            blends += blending.blends(search.leaders, pool)
     front = judge.front(pool.models)
+    if blends and (blend := min(blends, key=merit)).bound < pool.best.bound:
+        front.append(blend._replace(approximate=judge.leaves_a_pattern(blend.tree)))
     for model in front:
         reads = model.tree["op"] == VARIABLE
         model.tree["column"][reads] = space.columns[model.tree["column"][reads]]
@@ -133,6 +143,7 @@ class _Search:
             *edits_for(options.functions),
         )
         self.inputs = [trees.variable(j) for j in range(space.X.shape[1])]
+        self.leaders: list[Model] = []  # what each shorter search would have ended on, and this one
 
     def run(self, products: Sequence[Tree], batches: Iterator[object]) -> None:
         ladder = self._ladder(self._seeds(products))
@@ -140,8 +151,18 @@ class _Search:
             if not self.pool.is_exact:
                 self._grow(ladder, self.rng if era else None)
             if not self._breed(ladder, batches):
-                return
+                break
             ladder = self._ladder([])
+        self._note_leader()
+
+    def _note_leader(self) -> None:
+        leader = self.pool.leader
+        if not self.leaders or leader is not self.leaders[-1]:
+            self.leaders.append(leader)
+
+    def _may_go_on(self, batches: Iterator[object]) -> bool:
+        self._note_leader()
+        return next(batches, batches) is not batches
 
     def _ladder(self, bodies: Iterable[Tree]) -> Ladder:
         ladder = Ladder.empty(int(min(RUNGS, self.options.max_size)))
@@ -221,7 +242,7 @@ class _Search:
         exact = 0
         for number in range(1, ERA + 1):
             exact += self.pool.is_exact
-            if exact > AFTER_EXACT or next(batches, batches) is batches:
+            if exact > AFTER_EXACT or not self._may_go_on(batches):
                 return False
             if stood * self.arena.rows < PATIENCE_IN_ROWS or self._fits_better(ladder):
                 before = self.pool.best.bound
@@ -230,7 +251,7 @@ class _Search:
                 stood = 0 if self.pool.best.bound < before * (1 - PROGRESS) else stood + 1
             if number in SWEEPS:
                 self.pool.sweep(ladder)
-        return next(batches, batches) is not batches  # the next era's growth takes a batch
+        return self._may_go_on(batches)  # the next era's growth takes a batch
 
     def _fits_better(self, ladder: Ladder) -> bool:
         """Whether a formula on the ladder fits its rows clearly better than the best one does."""

@@ -62,6 +62,7 @@ def remarks(model: Any, data: Data) -> list[str]:
         f"{len(data.X)} rows; inputs: {names}",
         _noise(model),
         _PATTERN * model.approximate_,
+        _blend(model),
         _wild_rows(model, data),
         _groups(model),
         rival(model),
@@ -78,6 +79,17 @@ def _noise(model: Any) -> str:
     }
     origin = "chosen from the data" if model.noise == "auto" else "as you asked"
     return f"Noise ({origin}): {size[model.noise_]}."
+
+
+def _blend(model: Any) -> str:
+    if not model._rows[model.selected_].blended:
+        return ""
+    plain = int(model.front_["bound"].drop(model.selected_).idxmin())
+    return (
+        "No law stands out from the noise, so this is a blend: the mean of a formula and a ridge "
+        "model. It is for predicting, and its terms mean little. "
+        f"The best on the front without blending is {model.to_text(plain)}."
+    )
 
 
 def _wild_rows(model: Any, data: Data) -> str:

@@ -188,6 +188,7 @@ class Fitted(NamedTuple):
     values: np.ndarray
     capacity: float
     known: bool = False  # the user's form, and no find of the search
+    blended: bool = False  # the mean of a find and a ridge model
 
     @property
     def tree(self) -> Tree:
@@ -195,8 +196,8 @@ class Fitted(NamedTuple):
 
     @property
     def is_shrunken(self) -> bool:
-        """Whether this is a ridge model, whose constants are not those of least squares."""
-        return len(self.values) > self.capacity
+        """Whether this is a ridge model or a blend, whose constants are not least squares'."""
+        return self.blended or len(self.values) > self.capacity
 
 
 def _call(operator: Any, *parts: Tree) -> Tree:

@@ -55,6 +55,8 @@ class Model(NamedTuple):
     error: float
     tree: Tree
     approximate: bool = False  # its residuals have a pattern, so it is not the whole law
+    shrunken: bool = False  # it is a ridge model
+    blended: bool = False  # it is the mean of a formula and a ridge model
 
 
 class Judge:
@@ -117,7 +119,7 @@ class Judge:
             h += runaway(tree, self.far, self.data)
             if shrunk_to is None:
                 h += self._hidden_capacity(tree, free)
-        return self.marked(tree, error, h)
+        return self.marked(tree, error, h)._replace(shrunken=shrunk_to is not None)
 
     def _hidden_capacity(self, tree: Tree, free: np.ndarray) -> float:
         """The charge for constants that are idle, and for a fit that hinges on single rows."""

@@ -14,6 +14,7 @@ from srmgp.regressor.linear import Tangent, inverse_gram, unit_rows
 MARGIN = 0.1  # of a column's range, on each side
 MOST_BOXES = 2000  # into which the pole check may cut the range before it gives up
 MOST_CUTS = 24  # of any one part
+FEW_ROWS = 1000
 QUARTIC = 2**4  # how much x**4 grows when x doubles
 MOST_DOUBLINGS = 12
 MOST_LEVERAGE = 1 - 1e-6  # a row that alone decides a coefficient has 1
@@ -62,9 +63,13 @@ def has_no_pole(tree: Tree, box: np.ndarray) -> bool:
 
 
 def far_rows(X: np.ndarray) -> np.ndarray:
-    """Each row moved twice as far from the middle, except where a column would change sign."""
+    """Each row moved twice as far from the middle, except where a column would change sign.
+
+    In a long table they move less, as a new row can hardly lie far outside so many.
+    """
     low, high = widened_box(X).T
-    far = 2 * X - np.median(X, axis=0)
+    stretch = min(1.0, FEW_ROWS / len(X))
+    far = (1 + stretch) * X - stretch * np.median(X, axis=0)
     return np.asarray(far.clip(np.where(low >= 0, low, -np.inf), np.where(high <= 0, high, np.inf)))
 
 

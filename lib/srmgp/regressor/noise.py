@@ -20,7 +20,7 @@ from srmgp.risk.bound import penalty
 KINDS = ("auto", "even", "relative", "heavy")
 
 CLEAR = 5.0  # nats that each claim must gain: odds of 150 to 1
-OVERWHELMING = 1.0  # nats a row: no misfit of the formula explains so large a gain
+OVERWHELMING = 1.0  # nats a row: so large a gain is believed even if the bulk of the rows misfit
 LARGEST_SHARE = 0.35  # relative noise above this is taken only on overwhelming evidence
 WILD_VALUE = 3.0  # nats to say where a wild row lies, beyond saying which it is
 SUSPECT = 3.5  # robust standard deviations; a row within this is not tried as wild
@@ -116,11 +116,14 @@ def _is_credible(reading: _Reading, plain: _Reading, X: np.ndarray, y: np.ndarra
         return True
     if _is_exact(plain, y):
         return False
-    if plain.cost - reading.cost > OVERWHELMING * len(y) or _is_gross(reading, y):
+    if _is_gross(reading, y):
         return True
+    if plain.cost - reading.cost > OVERWHELMING * len(y):
+        # A formula that misses one corner of a clean table gains as much from heavy tails.
+        return reading.noise.kind != "heavy" or not _is_misfit(reading, X, len(reading.noise.wild))
     if reading.noise.kind == "relative" and _spread(reading) > LARGEST_SHARE:
         return False
-    return not _is_misfit(reading, X)
+    return not _is_misfit(reading, X, len(X) // 2)
 
 
 def _cost(reading: _Reading) -> float:
@@ -258,14 +261,14 @@ def _is_gross(reading: _Reading, y: np.ndarray) -> bool:
     return bool(np.abs(reading.residuals[wild]).min() > np.ptp(np.delete(y, wild)))
 
 
-def _is_misfit(reading: _Reading, X: np.ndarray) -> bool:
-    """Whether the large residuals are the formula's fault: their neighbours err the same way."""
+def _is_misfit(reading: _Reading, X: np.ndarray, count: int) -> bool:
+    """Whether the `count` largest residuals are the formula's fault: their neighbours err alike."""
     inputs = X[:, reading.fitted.form.reads]
-    if not inputs.size:
+    if not (inputs.size and count):
         return False
     places = inputs / np.where(np.ptp(inputs, axis=0) > 0, inputs.std(axis=0), 1.0)
     residuals = reading.residuals
-    worst = np.argsort(-np.abs(residuals), kind="stable")[: min(100, len(X) // 2)]
+    worst = np.argsort(-np.abs(residuals), kind="stable")[: min(100, count)]
     nearest, second = KDTree(places, balanced_tree=False).query(places[worst], 2)[1].T
     neighbours = np.where(nearest == worst, second, nearest)
     agreement = np.mean(np.sign(residuals[worst]) * np.sign(residuals[neighbours]))

@@ -38,6 +38,11 @@ class Pool:
         return min(self.models, key=merit)
 
     @property
+    def leader(self) -> Model:
+        """The best formula that is no ridge model."""
+        return min((model for model in self.models if not model.shrunken), key=merit)
+
+    @property
     def is_exact(self) -> bool:
         return self.best.error <= self.judge.floor
 

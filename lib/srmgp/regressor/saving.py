@@ -37,6 +37,7 @@ class Row(NamedTuple):
     approximate: bool = False  # whether its residuals have a pattern
     digits: int | None = None
     estimates: Estimates | None = None
+    blended: bool = False  # whether it is the mean of a formula and a ridge model
 
 
 def as_text(model: Any) -> str:
@@ -180,6 +181,7 @@ def _row(saved: dict[str, Any], model: Any) -> Row:
         approximate=checks.flag("approximate", saved.get("approximate", False)),
         digits=None if digits is None else checks.whole("digits", digits, 1, 17),
         estimates=_estimates(saved["estimates"], model) if saved.get("estimates") else None,
+        blended=checks.flag("blended", saved.get("blended", False)),
     )
 
 

@@ -72,6 +72,7 @@ class Outcome(NamedTuple):
     front: list[Entry]
     noise: Noise
     bundles: list[Bundle]
+    blend: Entry | None = None  # kept off the front until the noise is settled
 
     @property
     def chosen(self) -> int:
@@ -81,6 +82,15 @@ class Outcome(NamedTuple):
 
 
 def select(table: Table, request: Request) -> Outcome:
+    """The front under the noise that suits the table, with a blend if one beats all the rest."""
+    outcome = _with_its_noise(table, request)
+    if outcome.blend and outcome.blend.bound < outcome.front[outcome.chosen].bound:
+        front = sorted([*outcome.front, outcome.blend], key=lambda entry: entry.fitted.capacity)
+        return outcome._replace(front=front)  # it displaces no formula: those are easier to read
+    return outcome
+
+
+def _with_its_noise(table: Table, request: Request) -> Outcome:
     """Fit; then, if the residuals clearly show other noise than was assumed, fit again."""
     first = outcome = _fit(table, request, noises.first_guess(request.noise, table.y), effort=1.0)
     if request.noise == "even" or (request.noise == "auto" and not noises.is_measured(table.y)):
@@ -116,7 +126,8 @@ def _settled(outcome: Outcome, table: Table) -> Outcome:
             moved = fitted._replace(values=curve.descend(fitted.values, ROUNDING))
             fitted = moved if fitted.known or pooling.is_safe(moved, X) else fitted
         formulas.append(fitted)
-    return outcome._replace(front=_front(_marked(formulas, weighted)), noise=noise)
+    blend = next(iter(_marked([outcome.blend.fitted], weighted)), None) if outcome.blend else None
+    return outcome._replace(front=_front(_marked(formulas, weighted)), noise=noise, blend=blend)
 
 
 def _front(entries: list[Entry]) -> list[Entry]:
@@ -143,27 +154,32 @@ def _seeded(request: Request, outcome: Outcome) -> Request:
 
 def _fit(table: Table, request: Request, noise: Noise, effort: float) -> Outcome:
     weighted = table._replace(weights=table.weights * noise.factors)
-    front, bundles = _search(weighted, request, effort)
+    front, bundles, blend = _search(weighted, request, effort)
     with np.errstate(all="ignore"):
         if table.groups:
             front = _grouped(front, weighted, request, effort)
         if request.form:
             front.append(_known(request.form, request.start, weighted))
-    return Outcome(sorted(front, key=lambda entry: entry.fitted.capacity), noise, bundles)
+    return Outcome(sorted(front, key=lambda entry: entry.fitted.capacity), noise, bundles, blend)
 
 
-def _search(table: Table, request: Request, effort: float) -> tuple[list[Entry], list[Bundle]]:
-    """The search's front. It does not see the groups."""
+def _search(
+    table: Table, request: Request, effort: float
+) -> tuple[list[Entry], list[Bundle], Entry | None]:
+    """The search's front, its bundles and its blend. It does not see the groups."""
     X, y, weights, columns, groups = table
     inputs = X[:, : -len(groups.labels)] if groups else X
-    models, bundles = discover(inputs, y, weights, request.options, request.batches(effort))
+    options = request.options._replace(blend=not (groups or request.form))  # those ask for a law
+    models, bundles = discover(inputs, y, weights, options, request.batches(effort))
     data = pack(X, y, weights)
     front = []
     for model in models:
         tree = writing.with_small_phases(model.tree)
-        fitted = Fitted(*Form.found(tree, data, columns, groups), model.capacity)
+        form, values = Form.found(tree, data, columns, groups)
+        fitted = Fitted(form, values, model.capacity, blended=model.blended)
         front.append(Entry(fitted, model.error, model.bound, model.approximate))
-    return front, bundles
+    blend = front.pop() if models[-1].blended else None
+    return front, bundles, blend
 
 
 def _marked(formulas: Iterable[Fitted], table: Table) -> list[Entry]:
@@ -197,7 +213,7 @@ def _known(form: Form, start: Mapping[str, float], table: Table) -> Entry:
         warnings.warn(
             f"In {count} of {rows} rows the form divides by 0, or takes a logarithm, root or power "
             "of a number that is not positive. There x/0 is 1, log(0) is 0, and -x counts as x",
-            stacklevel=5,
+            stacklevel=6,
         )
     return _marked([fitted], table)[0]
 
@@ -317,6 +333,7 @@ def as_rows(outcome: Outcome, table: Table, names: list[str] | None) -> list[Row
             weighted_error=error,
             known=fitted.known,
             approximate=approximate,
+            blended=fitted.blended,
             digits=digits,
             estimates=estimates,
         )

@@ -13,10 +13,12 @@ from srmgp.regressor.curves import ROUNDING, Curve, unit_columns
 from srmgp.regressor.forms import Fitted, Form
 from srmgp.regressor.groups import Groups
 from srmgp.regressor.noise import TAIL, Noise, log_ratios
+from srmgp.regressor.shrinkage import RIDGES
 
 LEVEL = 0.95  # of the intervals on the constants
 OPTIMISM = 2.0  # a formula chosen on n rows errs 1 + this * capacity / n times more on new ones
 ENTANGLED = 0.99  # two constants that correlate more than this, and are loose, hide each other
+BLEND_DIMENSION = 2  # times its capacity, in which a blend's coefficients count half
 _CHUNK = 65_536  # rows at a time, which bounds the memory
 
 
@@ -49,7 +51,7 @@ def estimate(
     fitted: Fitted, X: np.ndarray, y: np.ndarray, weights: np.ndarray, noise: Noise
 ) -> Estimates:
     """The textbook covariance s² (JᵀWJ)⁻¹, at the fitted constants. Every weight is above 0."""
-    form, values, capacity, known = fitted
+    form, values, capacity, known, _ = fitted
     kept = noise.factors > 0
     rows = int(kept.sum())
     curve = Curve(form, X, y, weights * noise.factors)
@@ -91,11 +93,18 @@ def _shrinkage(jacobian: np.ndarray, residuals: np.ndarray, fitted: Fitted) -> n
     """Rows to put under the Jacobian of a ridge model, which has more constants than capacity.
 
     Ridge's equations, Jᵀr = λ s² c for constants c whose columns have the spreads s, give λ.
+    A blend solves no such equations, so its λ is the one that leaves it the dimension that it has.
     """
     values = fitted.values
     if not fitted.is_shrunken:
         return np.empty((0, len(values)))
     spreads = jacobian.std(axis=0)
+    if fitted.blended:
+        strengths = np.linalg.svd(jacobian / np.where(spreads, spreads, np.inf), compute_uv=False)
+        ridges = len(jacobian) * RIDGES[:, None]
+        dimensions = np.sum(strengths**2 / (strengths**2 + ridges), axis=1)
+        nearest = np.abs(dimensions - BLEND_DIMENSION * fitted.capacity).argmin()
+        return np.diag(spreads * np.sqrt(ridges[nearest]))
     ridge = values @ (residuals @ jacobian) / np.sum((spreads * values) ** 2)
     return np.diag(spreads * math.sqrt(ridge if ridge > 0 else 0.0))
 
