@@ -3,8 +3,8 @@
 runs: 100
 ablation_runs: 30
 multiverse_runs: 30
-fixed_runs: 6
-ecj_runs: 0
+fixed_runs: 30
+ecj_runs: 30
 repair_runs: 100
 confirm_runs: 30
 calibration_runs: 30

@@ -3,6 +3,7 @@
 runs: 4
 ablation_runs: 1
 multiverse_runs: 1
+ecj_runs: 0  # one seed of that reading would take minutes
 repair_runs: 2
 confirm_runs: 1
 calibration_runs: 3

@@ -58,8 +58,8 @@ class Parameters(_Simulator, Settings):
     sample: int | None = None
     ablation_runs: int = 30
     multiverse_runs: int = 30
-    fixed_runs: int = 6
-    ecj_runs: int = 0
+    fixed_runs: int = 30
+    ecj_runs: int = 30
     repair_runs: int = 100
     confirm_runs: int = 30
     calibration_runs: int = 30
