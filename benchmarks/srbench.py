@@ -24,9 +24,11 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
-from srmgp import Expression, SRMRegressor
+from srmgp import SRMRegressor
 
-SEEDS = (23654, 15795, 860, 5390, 16850, 29910, 4426, 21962, 14423, 28020)  # SRBench's own
+SEEDS = (23654, 15795, 860, 5390, 16850, 29910, 4426, 21962, 14423, 28020)  # as SRBench lists them
+# Its published results on tables were made with six other seeds (docs/accuracy.md).
+SPLITS = {"published": (*SEEDS[:4], 29802, 21575, 11964, 11284, 22118, 6265), "listed": SEEDS}
 TRAINING_ROWS = 10_000
 TEST_ROWS = 2_500
 SYMPY_SECONDS = 5  # of processor time; a formula that sympy cannot decide by then is not a solution
@@ -105,22 +107,24 @@ def sample(law: Any, noise: float, seed: int) -> tuple[pd.DataFrame, np.ndarray,
     return inputs, y, truth
 
 
-def fitted(X: Any, X_test: Any, y: Any, y_test: Any, **options: Any) -> tuple[Expression, Row]:
+def fitted(X: Any, X_test: Any, y: Any, y_test: Any, **options: Any) -> tuple[SRMRegressor, Row]:
     start = time.process_time()
     model = SRMRegressor(**options).fit(X, y)
     seconds = time.process_time() - start
     formula = model.formula_
     r2 = r2_score(y_test, np.nan_to_num(model.predict(X_test)).clip(-1e100, 1e100))
     marks = {"r2": r2, "bound": model.bound_, "size": formula.size, "seconds": round(seconds, 2)}
-    return formula, marks
+    return model, marks
 
 
 def run_law(law: Any, noise: float, seed: int, children: int) -> Row:
     inputs, y, truth = sample(law, noise, seed)
     split = train_test_split(inputs, y, train_size=TRAINING_ROWS, shuffle=False)
-    formula, marks = fitted(*split, random_state=seed, children=children)
+    model, marks = fitted(*split, random_state=seed, children=children)
+    formula = model.formula_
     solved = marks["r2"] > 0.5 and is_solution(formula.to_sympy(False), truth, split[1])
-    return marks | {"solved": solved, "formula": formula.to_text(5)}
+    flagged = getattr(model, "approximate_", None)  # the first release has no such flag
+    return marks | {"solved": solved, "formula": formula.to_text(5), "approximate": flagged}
 
 
 def run_table(path: Path, seed: int) -> Row:
@@ -134,8 +138,8 @@ def run_principle(path: Path) -> Row:
     """These tables are tiny, so all their rows are fitted, and a reader judges the formula."""
     table = pd.read_csv(path)
     y = table.pop("target")
-    formula, marks = fitted(table, table, y, y)
-    return {"rows": len(y)} | marks | {"formula": formula.to_text(4)}
+    model, marks = fitted(table, table, y, y)
+    return {"rows": len(y)} | marks | {"formula": model.formula_.to_text(4)}
 
 
 def law_cases(options: argparse.Namespace) -> Iterator[Case]:
@@ -150,7 +154,7 @@ def law_cases(options: argparse.Namespace) -> Iterator[Case]:
 
 
 def table_cases(options: argparse.Namespace) -> Iterator[Case]:
-    for seed in SEEDS[: options.splits]:
+    for seed in dict.fromkeys(s for seeds in SPLITS.values() for s in seeds[: options.splits]):
         for half in options.halves:
             for path in sorted((options.data / "srbench" / half).glob("*.csv")):
                 key = {"half": half, "table": path.stem, "seed": seed}
@@ -170,7 +174,7 @@ def run_missing(cases: Iterator[Case], label: str, path: Path) -> None:
     for key, run in cases:
         named = {"version": label} | key
         if done is None or not (done[list(named)] == pd.Series(named)).all(axis=1).any():
-            row = pd.DataFrame([named | run()])
+            row = pd.DataFrame([named | run()], columns=None if done is None else done.columns)
             row.to_csv(path, mode="a", header=not path.exists(), index=False, float_format="%.6g")
 
 
@@ -195,7 +199,8 @@ def summarise_laws(runs: pd.DataFrame) -> pd.DataFrame:
 
 def summarise_tables(runs: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
     """Each version is ranked on each table among the published methods, by median test R²."""
-    groups = runs.groupby(["version", "half", "table"], as_index=False)
+    runs = pd.concat(runs[runs["seed"].isin(SPLITS[name])].assign(seeds=name) for name in SPLITS)
+    groups = runs.groupby(["seeds", "version", "half", "table"], as_index=False)
     ours = groups.agg(r2=("r2", "median"), seconds=("seconds", "median"), splits=("r2", "size"))
     rivals = published.groupby("dataset")["r2_test"]
     ours["rank"] = [
@@ -203,7 +208,7 @@ def summarise_tables(runs: pd.DataFrame, published: pd.DataFrame) -> pd.DataFram
     ]
     return (
         with_both_halves(ours)
-        .groupby(["half", "version"])
+        .groupby(["seeds", "half", "version"])
         .agg(
             tables=("rank", "size"),
             splits=("splits", "min"),

@@ -20,9 +20,10 @@ from srmgp.regressor.pool import Pool
 
 # All calibrated on development data (docs/search.md).
 NOISY = 0.15  # of the target's spread: a formula that errs less is left alone
+MOST_ROWS = 2000  # on more, a formula varies too little from sample to sample to gain by a blend
 APART = 0.2  # of the formula's error: a ridge model that is closer to it has nothing to add
 PLAIN_CAPACITY = 4  # a formula of less gives way only to a blend that fits better...
-CHANCE_GAIN = 3  # ...and each unit beyond may have gained so much χ² by fitting noise
+CHANCE_GAIN = 2  # ...and each unit beyond may have gained so much χ² by fitting noise
 BLEND_PRICE = 1
 SHARE = 0.25  # of the two capacities: a mean of two has half of their mean variance
 
@@ -30,6 +31,8 @@ SHARE = 0.25  # of the two capacities: a mean of two has half of their mean vari
 def blends(formulas: Iterable[Model], pool: Pool) -> Iterator[Model]:
     """Each formula's mean with each kind of ridge model, where the rows do not prefer it bare."""
     judge = pool.judge
+    if judge.rows > MOST_ROWS:
+        return
     noisy = [formula for formula in formulas if formula.error > NOISY * judge.spread]
     for formula, ridge in product(noisy, _ridges(pool) if noisy else ()):
         if _distance(formula, ridge, judge) > APART * formula.error:

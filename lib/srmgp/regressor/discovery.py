@@ -149,7 +149,7 @@ class _Search:
         ladder = self._ladder(self._seeds(products))
         for era in itertools.count():
             if not self.pool.is_exact:
-                self._grow(ladder, self.rng if era else None)
+                self._grow(ladder, era)
             if not self._breed(ladder, batches):
                 break
             ladder = self._ladder([])
@@ -222,15 +222,18 @@ class _Search:
             marked = filter(None, (judge.score(*member) for member in family))
             self.pool.models += sorted(marked, key=merit)[:1]
 
-    def _grow(self, ladder: Ladder, rng: Rng | None) -> None:
+    def _grow(self, ladder: Ladder, era: int) -> None:
+        """Quickly at first, then thoroughly, and from then on in random directions too."""
         raw = self.pool.space.uncentred()
-        for found in growth.grow(rng, raw, self.functions, self.spread):
+        rng = self.rng if era > 1 else None
+        plan = growth.THOROUGH if era else growth.QUICK
+        for found in growth.grow(rng, raw, self.functions, self.spread, plan):
             self.pool.add(found, raw)
             for body in found:
                 offer(ladder, trees.with_head(body), self.arena)
             if self.pool.is_exact:
                 return
-        if rng is None and self.pool.judge.leaves_a_pattern(self.pool.best.tree):
+        if era == 0 and self.pool.judge.leaves_a_pattern(self.pool.best.tree):
             propose = partial(implicit.ratios_of_waves, functions=self.functions)
             self.pool.add(self._with_and_without_a_factor(propose), raw)
 
@@ -251,6 +254,7 @@ class _Search:
                 stood = 0 if self.pool.best.bound < before * (1 - PROGRESS) else stood + 1
             if number in SWEEPS:
                 self.pool.sweep(ladder)
+                self.pool.prune()
         return self._may_go_on(batches)  # the next era's growth takes a batch
 
     def _fits_better(self, ladder: Ladder) -> bool:

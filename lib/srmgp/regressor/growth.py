@@ -35,16 +35,12 @@ from srmgp.regressor.seeds import log_regression, weighted_sum
 from srmgp.regressor.workspace import Workspace
 
 MOST_INPUTS = 10  # a step costs about their square
-MOST_STEPS = 3
 ROWS_A_PARAMETER = 3  # with fewer, a fit of real exponents shows nothing
 WORTH_A_PARAMETER = 4  # in χ²: twice what a parameter gains by chance once it has been searched for
-TRIAL_ROWS = 160
 CLEAN = 1e-3  # an RMSE, as a share of the spread, under which the trial rows are enough
 SCORE_DIGITS = 6
 TWINS = 1e-4  # fits whose MSEs differ by less than this share are one formula
 LARGEST_LOG = 100
-BEAM = 3  # formulas that the next step grows
-ROUNDED = 4  # formulas of each step that are proposed
 
 WAVE_ROWS = 64  # on fewer rows, a scan of many arguments finds only noise
 WAVE_CYCLES = 8
@@ -63,7 +59,6 @@ _NO_NEW_CURVE = ("square", "sqrt", "neg", "abs", *WAVES)  # of a monomial
 # The starts that are screened for m: its largest exponent, and its typical size.
 STEEPNESS = (1.0, -1.0, 2.0, -2.0)
 SIZES = (0.1, 0.4, 1.0, 3.0, -0.03, -0.1, -0.3, -1.0)
-STARTS = 6  # for each factor, divided by the number of inputs: with few, fits are cheap
 TERM_POWERS = (0, 1, -1, 2, -2, 4, -4)  # screened for a new term...
 TERMS = 3  # ...of which so many are fitted
 WAVE_SIZE = 0.3  # the first m of 1 + m*wave
@@ -77,8 +72,19 @@ class Heat(NamedTuple):
     kept: int
 
 
-HEATS = (Heat(steps=8, tolerance=1e-4, kept=16), Heat(steps=40, tolerance=1e-4, kept=6))
-FINAL = Heat(steps=10, tolerance=1e-4, kept=ROUNDED)  # on all the rows
+class Plan(NamedTuple):
+    """How widely growth looks."""
+
+    trial_rows: int
+    heats: tuple[Heat, ...]  # on the trial rows
+    final: Heat  # on all the rows; what it keeps is proposed
+    beam: int  # formulas that the next step grows
+    steps: int
+    starts: int  # for each factor, divided by the number of inputs: with few, fits are cheap
+
+
+QUICK = Plan(160, (Heat(8, 1e-4, 16), Heat(40, 1e-4, 6)), Heat(10, 1e-4, 4), 3, 3, 6)
+THOROUGH = Plan(512, (Heat(12, 1e-4, 48), Heat(60, 1e-5, 24)), Heat(20, 1e-5, 16), 5, 4, 16)
 
 
 class Fit(NamedTuple):
@@ -88,7 +94,11 @@ class Fit(NamedTuple):
 
 
 def grow(
-    rng: Rng | None, space: Workspace, functions: Sequence[str], spread: Callable[..., Any] = map
+    rng: Rng | None,
+    space: Workspace,
+    functions: Sequence[str],
+    spread: Callable[..., Any] = map,
+    plan: Plan = QUICK,
 ) -> Iterator[list[Tree]]:
     """After each step, the best formulas with their exponents rounded. `space` is uncentred.
 
@@ -97,16 +107,17 @@ def grow(
     positive = np.count_nonzero(space.X.min(axis=0) > 0)
     if not (0 < positive <= MOST_INPUTS and {"mul", "div"} <= set(functions)):
         return
-    grower = _Grower(rng, space, tuple(functions), spread)
+    grower = _Grower(rng, space, tuple(functions), spread, plan)
     beam = grower.race(grower.roots())
-    for step in range(MOST_STEPS + 1):
+    for step in range(plan.steps + 1):
         if not beam:
             return
         yield [tree for several in spread(grower.rounded, beam) for tree in several]
-        if beam[0].error <= EXACT**2 or step == MOST_STEPS:
+        if beam[0].error <= EXACT**2 or step == plan.steps:
             return
         to_beat = beam[0].score
-        beam = grower.race(trial for parent in beam[:BEAM] for trial in grower.steps(parent.tree))
+        parents = beam[: plan.beam]
+        beam = grower.race(trial for parent in parents for trial in grower.steps(parent.tree))
         if beam and beam[0].score >= to_beat:
             return
 
@@ -147,13 +158,15 @@ class _Grower:
         space: Workspace,
         functions: tuple[str, ...],
         spread: Callable[..., Any],
+        plan: Plan,
     ) -> None:
         self.rng = rng
+        self.plan = plan
         self.space = space
         self.functions = functions
         self.spread = spread
         self.all = Monomials(space, np.flatnonzero(space.X.min(axis=0) > 0))
-        self.few = Monomials(space.first(TRIAL_ROWS), self.all.positive)
+        self.few = Monomials(space.first(plan.trial_rows), self.all.positive)
 
     def roots(self) -> Iterator[Tree]:
         """The monomial that a regression on the logarithms gives, with each sign that y has."""
@@ -165,12 +178,12 @@ class _Grower:
     def race(self, trials: Iterable[Tree]) -> list[Fit]:
         """The best few trials, fitted, with no two the same."""
         entrants = [t for t in trials if ROWS_A_PARAMETER * self.all.count(t) <= self.all.rows]
-        for heat in HEATS:
+        for heat in self.plan.heats:
             fits = self._heat(entrants, heat, self.few)
             entrants = [one.tree for one in fits]
         if fits and self._table(fits[0]) is self.all:
-            return self._heat(entrants, FINAL, self.all)
-        return fits[:ROUNDED]
+            return self._heat(entrants, self.plan.final, self.all)
+        return fits[: self.plan.final.kept]
 
     def _table(self, one: Fit) -> Monomials:
         return self.few if one.error < CLEAN**2 else self.all
@@ -263,7 +276,7 @@ class _Grower:
             errors = repeatable(np.nan_to_num((left**2).sum(axis=2), nan=np.inf, posinf=np.inf))
         line = np.column_stack([np.ones(len(along)), self.few.logs]) * site.envelope[:, None]
         undo = np.linalg.pinv(line)
-        for i, k in _best_starts(errors, max(1, STARTS // len(direction))):
+        for i, k in _best_starts(errors, max(1, self.plan.starts // len(direction))):
             # The old monomial takes back as much of the factor as a monomial can.
             scale, *slopes = repeatable(undo @ moves[i, k]) if errors[i, k] < np.inf else [np.inf]
             if abs(scale) < LARGEST_LOG:
@@ -278,7 +291,7 @@ class _Grower:
     @cached_property
     def _scan(self) -> waves.Scan:
         angles = waves.likely_angles(self.space)[:MOST_ANGLES]
-        return waves.Scan(angles, self.space.X[:TRIAL_ROWS], WAVE_CYCLES)
+        return waves.Scan(angles, self.space.X[: self.few.rows], WAVE_CYCLES)
 
     def _with_waves(self, site: _Site) -> Iterator[Tree]:
         """The monomial times each factor of the wave that a scan finds best."""

@@ -10,6 +10,7 @@ from srmgp.regressor import waves
 from srmgp.regressor.algebra import tidy
 from srmgp.regressor.front import Judge, Model, merit
 from srmgp.regressor.ladder import Ladder, rough_penalties
+from srmgp.regressor.pruning import pruned
 from srmgp.regressor.rewriting import unaliased
 from srmgp.regressor.simplify import simpler
 from srmgp.regressor.workspace import Workspace
@@ -18,6 +19,7 @@ from srmgp.risk.bound import risk_bound
 SIMPLIFIED = 2  # of the formulas that arrive together, the best so many may be simplified...
 HOPED_CAPACITY = 0.7  # ...if they would win with this share of their capacity
 LARGEST_SIMPLIFIED = 50  # nodes
+LARGEST_PRUNED = 100
 LEADERS = 2  # places on each rung from which formulas are taken
 CLEARLY_BETTER = 0.97  # times the MSE
 ROUGH_SHIFT = 49  # leaves a float its sign, its exponent and three bits
@@ -31,6 +33,7 @@ class Pool:
         self.models: list[Model] = []
         self._seen: set[bytes] = set()
         self._taken: set[tuple[int, float]] = set()
+        self._pruned: Model | None = None
         self._steps = np.array([waves.even_step(column) for column in space.X.T])
 
     @property
@@ -82,6 +85,15 @@ class Pool:
         new = key not in self._seen
         self._seen.add(key)
         return new
+
+    def prune(self) -> None:
+        """Cut parts off the leader for as long as that gives a new one."""
+        while not self.is_exact and (leader := self.leader).size <= LARGEST_PRUNED:
+            if leader is self._pruned:
+                return
+            self._pruned = leader
+            cuts = pruned(leader.tree, self.judge.data)
+            self.keep(self.judge.score(tree) for tree in cuts if self._is_new(tree))
 
     def harvest(self, ladder: Ladder, count: int) -> None:
         """Add the most promising leaders of the rungs."""

@@ -33,7 +33,7 @@ class Ridge(NamedTuple):
 def ridge_path(
     A: np.ndarray, y: np.ndarray, w: np.ndarray, expected: np.ndarray | float = 1.0
 ) -> Iterator[Ridge]:
-    """Fits that are shrunk more and more. `expected` is each column's effect, next to the others'."""
+    """Fits that are shrunk more and more. `expected` gives the columns' relative effects."""
     mean = w @ A
     root = np.sqrt(w)
     spread = np.where(np.ptp(A, axis=0) > 0, np.sqrt(w @ (A - mean) ** 2), np.inf) / expected
