@@ -83,3 +83,9 @@ def test_one_number_for_a_weight_changes_nothing(treated):
     assert weighted.predict_interval(treated[0]) == pytest.approx(
         plain.predict_interval(treated[0])
     )
+
+
+def test_a_corner_that_the_formula_misses_is_not_heavy_noise():
+    x = np.random.default_rng(0).uniform(1, 5, (300, 1))
+    model = quick().fit(x, 2 * x[:, 0] + np.maximum(x[:, 0] - 4.7, 0))
+    assert (model.noise_, len(model.wild_rows_), model.approximate_) == ("even", 0, True)

@@ -9,6 +9,7 @@ from srmgp import Expression
 from srmgp.gp.expression import tree_of
 from srmgp.regressor.discovery import FUNCTIONS, Options, discover
 from srmgp.regressor.front import Judge, merit
+from srmgp.regressor.guard import far_rows
 
 # The treated rows of R's Puromycin (Treloar 1974, in Bates and Watts 1988).
 CONCENTRATION = np.repeat([0.02, 0.06, 0.11, 0.22, 0.56, 1.10], 2)[:, None]
@@ -176,3 +177,9 @@ def test_a_bundle_of_curved_factors_is_solved():
     X = uniform(1000, *[(-1, 1)] * 8)
     y = np.cos(math.pi * X[:, [1, 3, 4, 6]]).prod(axis=1)
     assert best(X, y).error < 1e-9
+
+
+@pytest.mark.parametrize(("rows", "reach"), [(101, 2), (1001, 2), (10_001, 1.1)])
+def test_the_far_rows_of_a_long_table_are_less_far(rows, reach):
+    X = np.linspace(-1, 1, rows)[:, None]
+    assert far_rows(X) == pytest.approx(reach * X, rel=1e-3, abs=1e-12)
