@@ -86,6 +86,6 @@ def test_one_number_for_a_weight_changes_nothing(treated):
 
 
 def test_a_corner_that_the_formula_misses_is_not_heavy_noise():
-    x = np.random.default_rng(0).uniform(1, 5, (300, 1))
-    model = quick().fit(x, 2 * x[:, 0] + np.maximum(x[:, 0] - 4.7, 0))
+    inputs = np.random.default_rng(0).uniform(1, 5, (300, 2))
+    model = quick().fit(inputs, inputs.prod(axis=1) + np.exp(4 * (inputs.sum(axis=1) - 9.5)))
     assert (model.noise_, len(model.wild_rows_), model.approximate_) == ("even", 0, True)

@@ -154,7 +154,7 @@ class Climb(Task):
 class FitStairs(Task):
     """`SRMRegressor` on the very staircase that `Climb` gives GP."""
 
-    VERSION = 1
+    VERSION = 2
     steps: tuple[int, ...]
     n_features: int
     detector: bool
