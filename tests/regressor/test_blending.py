@@ -37,6 +37,7 @@ def blended():
 def test_a_blend_stands_beside_the_front_and_its_error_is_that_of_its_formula(blended):
     X, y = table(60, seed=0)
     assert blends(blended) == [blended.selected_]
+    assert blended.blended_
     assert blended.bound_ == blended.front_["bound"].min()
     assert blended.train_rmse_ == pytest.approx(np.sqrt(np.mean((blended.formula_(X) - y) ** 2)))
     assert any("x1/x2" in text and len(text) < 50 for text in blended.front_["formula"])
@@ -52,8 +53,9 @@ def test_a_saved_blend_is_still_one(blended, tmp_path):
     X, _ = table(20, seed=1)
     blended.save(tmp_path / "model.json")
     loaded = SRMRegressor.load(tmp_path / "model.json")
-    assert blends(loaded) == blends(blended)
+    assert loaded.blended_
     assert loaded.predict_interval(X) == pytest.approx(blended.predict_interval(X))
+    assert not loaded.select(0).blended_
 
 
 def test_the_command_says_that_it_is_a_blend(tmp_path, capsys):

@@ -76,6 +76,7 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         calibrated count, so the bound is a rule for choosing and not a guarantee.
     front_ : the formulas that were chosen among; `select` picks another.
     approximate_ : whether the residuals have a pattern, so that the formula is not the whole law.
+    blended_ : whether the formula is the mean of a found one and a ridge model, made to predict.
     noise_ : the kind of noise that the fit assumed.
     wild_rows_, dropped_rows_ : the rows left out as wild and as incomplete, counted from 0.
     bundles_ : the feature bundles found.
@@ -272,6 +273,7 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         self.train_rmse_ = self._rows[row].error
         self.bound_ = self._rows[row].bound
         self.approximate_ = self._rows[row].approximate
+        self.blended_ = self._rows[row].blended
         return self
 
     @property

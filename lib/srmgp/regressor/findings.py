@@ -82,7 +82,7 @@ def _noise(model: Any) -> str:
 
 
 def _blend(model: Any) -> str:
-    if not model._rows[model.selected_].blended:
+    if not model.blended_:
         return ""
     plain = int(model.front_["bound"].drop(model.selected_).idxmin())
     return (

@@ -142,7 +142,7 @@ def upgrade(state: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     added = defaults | {"noise": "even"}
     if "_rows" in state:
         none = np.array([], int)
-        added |= {"noise_": "even", "groups_": None, "approximate_": False}
+        added |= {"noise_": "even", "groups_": None, "approximate_": False, "blended_": False}
         added |= {"wild_rows_": none, "dropped_rows_": none}
     return added | state
 
