@@ -58,11 +58,23 @@ def test_a_saved_blend_is_still_one(blended, tmp_path):
     assert not loaded.select(0).blended_
 
 
-def test_the_command_says_that_it_is_a_blend(tmp_path, capsys):
+@pytest.mark.parametrize("flags", [[], ["--no-blend"]])
+def test_the_command_names_a_blend_and_gives_errors_only_for_a_formula(flags, tmp_path, capsys):
     X, y = table(60, seed=0)
-    pd.DataFrame(X, columns=list("abcdefgh")).assign(y=y).to_csv(tmp_path / "t.csv", index=False)
-    main(["fit", str(tmp_path / "t.csv"), "--target", "y", "--children", "0", "--folds", "0"])
-    assert "this is a blend" in " ".join(capsys.readouterr().out.split())
+    path, report = tmp_path / "t.csv", tmp_path / "t.html"
+    pd.DataFrame(X, columns=list("abcdefgh")).assign(y=y).to_csv(path, index=False)
+    quickly = ["--children", "0", "--folds", "0"]
+    main(["fit", str(path), "--target", "y", "--report", str(report), *quickly, *flags])
+    for text in (capsys.readouterr().out, report.read_text(encoding="utf-8")):
+        assert ("This is a blend" in text) == (not flags)
+        assert ("standard errors" in text) == bool(flags)
+
+
+def test_without_blending_the_rest_of_the_front_is_the_same(blended):
+    plain = fit(*table(60, seed=0), blend=False)
+    assert list(plain.front_["formula"]) == list(blended.front_["formula"].drop(blended.selected_))
+    with pytest.raises(ValueError, match="blend"):
+        fit(*table(60, seed=0), blend="no")
 
 
 def test_no_blend_where_a_law_stands_out_or_is_asked_for():

@@ -39,9 +39,10 @@ def declare(command: Callable[..., argparse.ArgumentParser]) -> None:
     search.add_argument(
         "--functions",
         type=lambda text: [name.strip() for name in text.split(",")],
-        help="such as add,mul,exp. Only on request: abs, min, max, tanh",
+        help="such as add,mul,exp. Only on request: abs, min, max, tanh, atan, neg, inv, expneg",
     )
     search.add_argument("--max-size", type=int, metavar="NODES")
+    search.add_argument("--no-blend", action="store_true", help="give a formula, never a blend")
     search.add_argument("--children", type=int, metavar="COUNT", help="formulas to breed")
     search.add_argument("--max-time", type=float, metavar="SECONDS", help="for each fit")
     search.add_argument("--jobs", type=int, dest="n_jobs", metavar="THREADS", help="-1 for all")
@@ -70,6 +71,7 @@ def _fit(arguments: argparse.Namespace) -> None:
         **{name: getattr(a, name) for name in _PASSED_ON if getattr(a, name) is not None},
         start=dict(a.start) if a.start else None,
         groups=data.groups,
+        blend=not a.no_blend,
         random_state=a.seed,
         progress=sys.stderr.isatty(),
     )
@@ -101,7 +103,9 @@ def _print_findings(model: Any, data: Any, predictions: Any, folds: int) -> None
 
     print(assessment.verdict(model, predictions, data.y).sentence)
     print(f"\n{data.y.name} = {model.to_text()}")
-    if len(model.constants_):
+    if model.blended_:
+        print(f"\n{findings.blend(model)}")
+    elif len(model.constants_):
         print(f"\nWith standard errors, in {findings.form(model)}:")
         print(findings.constants(model).to_string())
     print("", *findings.remarks(model, data), sep="\n")

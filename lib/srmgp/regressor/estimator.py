@@ -57,12 +57,13 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         a categorical column, or one of text in which every label comes three times or more.
     drop_incomplete : whether to leave out rows that have a gap, or else refuse them.
     functions : names of the operators to use; None is add, sub, mul, div, square, sqrt, exp, log,
-        sin, cos and pow. There are also abs, min, max and tanh. Coefficients need no operator.
+        sin, cos and pow. docs/regressor.md lists the others. Coefficients need no operator.
     max_size : the most nodes that a formula may have.
     children : how many formulas the search breeds.
     max_time : seconds after which breeding stops. A fit that it cuts short is not repeatable.
     initial : formulas to start from, as text over the column names or x1, x2, ...
     bundles : whether to look for feature bundles first.
+    blend : whether the mean of a formula and a ridge model may be chosen, on a noisy table.
     method : "srm", or one of the paper's: "gp", "bgp", "gpsrm", "gpopsrm".
     n_jobs : threads for the search, or -1 for every core. The result does not depend on it.
     progress : whether to show a progress bar.
@@ -96,6 +97,7 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         max_time: float | None = None,
         initial: Sequence[str] = (),
         bundles: bool = True,
+        blend: bool = True,
         method: str = "srm",
         n_jobs: int | None = None,
         progress: bool = False,
@@ -112,6 +114,7 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         self.max_time = max_time
         self.initial = initial
         self.bundles = bundles
+        self.blend = blend
         self.method = method
         self.n_jobs = n_jobs
         self.progress = progress
@@ -168,10 +171,10 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         initial = [tree_of(Expression.parse(str(text), inputs)) for text in texts]
         bundles = checks.flag("bundles", self.bundles)
         form = None if self.form is None else Form.written(self.form, names, self.groups_)
+        blend = checks.flag("blend", self.blend) and not (form or self.groups_)  # those want a law
+        jobs = validation.jobs(self.n_jobs)
         return selection.Request(
-            options=Options(
-                settings.functions, size, initial, bundles, seed, validation.jobs(self.n_jobs)
-            ),
+            options=Options(settings.functions, size, initial, bundles, seed, jobs, blend),
             batches=lambda share: self._steps(math.ceil(share * self.children / BATCH), deadline),
             noise=self.noise,
             form=form,

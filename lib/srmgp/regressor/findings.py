@@ -62,7 +62,6 @@ def remarks(model: Any, data: Data) -> list[str]:
         f"{len(data.X)} rows; inputs: {names}",
         _noise(model),
         _PATTERN * model.approximate_,
-        _blend(model),
         _wild_rows(model, data),
         _groups(model),
         rival(model),
@@ -81,14 +80,15 @@ def _noise(model: Any) -> str:
     return f"Noise ({origin}): {size[model.noise_]}."
 
 
-def _blend(model: Any) -> str:
-    if not model.blended_:
-        return ""
-    plain = int(model.front_["bound"].drop(model.selected_).idxmin())
+def blend(model: Any) -> str:
+    """What stands in place of a blend's constants, whose errors would mean nothing."""
+    bounds = model.front_["bound"].drop(model.selected_)
+    plain = int(bounds.idxmin())
     return (
-        "No law stands out from the noise, so this is a blend: the mean of a formula and a ridge "
-        "model. It is for predicting, and its terms mean little. "
-        f"The best on the front without blending is {model.to_text(plain)}."
+        "This is a blend: the mean of a formula and a ridge model. It is for predicting, so read "
+        f"nothing into its terms. Its bound is {model.bound_:.4g}, against {bounds[plain]:.4g} "
+        f"for the best row that is no blend, {model.to_text(plain)}. "
+        "For a formula with errors on its constants, fit again with --no-blend."
     )
 
 

@@ -82,6 +82,8 @@ def _table(table: pd.DataFrame, index: bool = True) -> str:
 
 
 def _constants(model: Any) -> str:
+    if model.blended_:
+        return f"<p>{escape(findings.blend(model))}</p>"
     if model.constants_.empty:
         return "<p>It has none.</p>"
     caveat = "These are standard errors. They take the form as right, and the rows as independent."

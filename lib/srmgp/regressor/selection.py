@@ -169,8 +169,7 @@ def _search(
     """The search's front, its bundles and its blend. It does not see the groups."""
     X, y, weights, columns, groups = table
     inputs = X[:, : -len(groups.labels)] if groups else X
-    options = request.options._replace(blend=not (groups or request.form))  # those ask for a law
-    models, bundles = discover(inputs, y, weights, options, request.batches(effort))
+    models, bundles = discover(inputs, y, weights, request.options, request.batches(effort))
     data = pack(X, y, weights)
     front = []
     for model in models:
