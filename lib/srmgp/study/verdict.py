@@ -129,7 +129,7 @@ def _overfitting(runs: pd.DataFrame) -> Iterator[Claim]:
     yield Claim(
         "Under SRM the test error stops rising",
         cured / gp if gp else math.nan,
-        f"So on {cured} of those {gp}" if gp else "GP's does not rise either",
+        f"It stops on {cured} of those {gp}" if gp else "GP's does not rise either",
     )
 
 
