@@ -81,6 +81,7 @@ def test_the_same_table_however_it_was_saved(content, tmp_path):
         ("1,2\nx,yield\n3,4\n", "Row 1 holds data"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),
         ("x,yield\n1,2\nTotal,2\n", "row 3 holds 'Total'"),
+        ("x,yield\n1,case\n2,control\n", "No row holds one"),
         ("x,yeild\n1,2\n", "Did you mean 'yeild'"),
         ("Yield,YIELD\n1,2\n", "could be any"),
         ("x,yield\n1,2\n2,3\n4,4\n7,9\n", "Row 5 holds the totals"),
@@ -251,6 +252,8 @@ def test_reading_for_a_model_guesses_nothing(tmp_path):
     assert inputs("T;month\n1,125;03.2021\n") == [1.125]
     assert inputs("T\n1.125\n") == [1.125]
     assert inputs("T\n1,5\n") == [1.5]
+    with pytest.raises(ValueError, match="The model needs the columns T"):
+        inputs("other\n1\n")
     with pytest.raises(ValueError, match="no column 'T'"):
         inputs("Temp,t\n1,2\n")
 

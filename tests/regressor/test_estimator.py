@@ -299,3 +299,12 @@ def test_large_tables_fit_in_bounded_memory(shape):
     tracemalloc.stop()
     assert str(model.formula_) == f"3*x1 - x{shape[1]}"
     assert peak < 200e6
+
+
+def test_a_prediction_that_rests_on_dividing_by_zero_says_so():
+    x = np.linspace(0.5, 10, 20)[:, None]
+    model = SRMRegressor(form="a/(1/x1 + b)", children=0).fit(x, 5 / (1 / x[:, 0] + 2))
+    with pytest.warns(ExtrapolationWarning, match="in 2 of 3 rows. In 1 it divides by 0"):
+        model.predict([[0.0], [1.0], [50.0]])
+    with pytest.warns(ExtrapolationWarning, match="in 1 of 1 rows$"):
+        model.predict([[50.0]])

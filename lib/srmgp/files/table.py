@@ -209,11 +209,17 @@ class Table:
         advice = f", or leave the column out with {messages.option('ignore', name)}" * optional
         self._check_calculated(name, wrong, advice)
         more = f" ({len(wrong) - 1} more rows fail too)" if len(wrong) > 1 else ""
+        all_text = len(unreadable) == len(cells) > 1
+        remedy = (
+            "No row holds one: write the column as numbers"
+            if all_text
+            else "Mend or remove the row"
+        )
         message = (
             f"Column {name!r}, row {wrong.index[0]} holds {wrong.iloc[0]!r}, which is not a "
-            f"number{more}. Mend or remove the row{advice}"
+            f"number{more}. {remedy}{advice}"
         )
-        if optional and len(unreadable) == len(cells) and not wrong.is_unique:
+        if optional and all_text and not wrong.is_unique:
             error = TextColumnError(message)
             error.column = name
             raise error

@@ -71,7 +71,11 @@ def read_inputs(
     known = _joined(names, text)
     table = Table(path, known, Options(sheet, decimal, encoding, keep_rows, drop_incomplete))
     for name in read:
-        if table.find(name) in set(names) - {name}:  # T must not stand in for t
+        try:
+            found = table.find(name)
+        except ValueError as error:
+            raise ValueError(f"The model needs the columns {', '.join(read)}. {error}") from None
+        if found in set(names) - {name}:  # T must not stand in for t
             raise ValueError(f"{path} has no column {name!r}")
     return _as_called(table, read, text, to_fit=False).reindex(columns=known, fill_value=0.0)
 

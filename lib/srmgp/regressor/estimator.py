@@ -25,10 +25,13 @@ from srmgp.regressor.discovery import BATCH, FUNCTIONS, Options
 from srmgp.regressor.forms import Form
 from srmgp.regressor.guard import widened_box
 from srmgp.regressor.saving import Row
+from srmgp.regressor.starts import meets_zero
 from srmgp.risk.bound import risk_bound
 from srmgp.risk.fitness import PAPER_METHODS
 from srmgp.risk.methods import generations, measure_vc
 from srmgp.risk.settings import Settings
+
+_AT_ZERO = ". In {} it divides by 0 or takes log(0), so the prediction there means nothing"
 
 
 class ExtrapolationWarning(UserWarning):
@@ -317,7 +320,8 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
 
     def _checked(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        reads = trees.columns(tree_of(self.formula_))
+        tree = tree_of(self.formula_)
+        reads = trees.columns(tree)
         inputs = validation.for_predicting(self, X, reads)
         for j in reads[reads < self.n_features_in_]:
             low, high = self._box[j]
@@ -326,6 +330,8 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
                     f"{name_of(j, self._names)} is outside [{low:.6g}, {high:.6g}], the range in "
                     f"which the formula was checked, in {outside} of {len(inputs)} rows"
                 )
+                zeros = meets_zero(tree, lambda part: Expression(part)(inputs), len(inputs))
+                message += _AT_ZERO.format(zeros.sum()) * bool(zeros.any())
                 warnings.warn(message, ExtrapolationWarning, stacklevel=3)
         return inputs
 

@@ -87,8 +87,8 @@ def blend(model: Any) -> str:
     return (
         "This is a blend: the mean of a formula and a ridge model. It is for predicting, so read "
         f"nothing into its terms. Its bound is {model.bound_:.4g}, against {bounds[plain]:.4g} "
-        f"for the best row that is no blend, {model.to_text(plain)}. "
-        "For a formula with errors on its constants, fit again with --no-blend."
+        f"for the best row that is no blend, which predicts {model.to_text(plain)}. "
+        "To get that row, with errors on its constants, fit again with --no-blend."
     )
 
 

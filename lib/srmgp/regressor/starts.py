@@ -5,7 +5,7 @@ the best draws are followed downhill, and then one or two constants at a time ar
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -94,12 +94,18 @@ def _arguments(tree: Tree, name: str, second: bool = False) -> list[slice]:
 def undefined_rows(curve: Curve, values: np.ndarray) -> np.ndarray:
     """The rows on which only our protected operators give the form a value, as for log(-1)."""
     tree = curve.form.tree(values)
-    undefined = np.zeros(len(curve.y), bool)
+    undefined = meets_zero(tree, curve.evaluate, len(curve.y))
     for part in _arguments(tree, "sqrt") + _arguments(tree, "pow") + _arguments(tree, "log"):
         undefined |= curve.evaluate(tree[part]) < 0
-    for part in _arguments(tree, "div", True) + _arguments(tree, "inv") + _arguments(tree, "log"):
-        undefined |= curve.evaluate(tree[part]) == 0
     return np.flatnonzero(undefined & (curve.roots > 0))
+
+
+def meets_zero(tree: Tree, evaluate: Callable[[Tree], np.ndarray], rows: int) -> np.ndarray:
+    """For each row, whether the formula divides by 0 there, or takes the logarithm of 0."""
+    met = np.zeros(rows, bool)
+    for part in _arguments(tree, "div", True) + _arguments(tree, "inv") + _arguments(tree, "log"):
+        met |= evaluate(tree[part]) == 0
+    return met
 
 
 class _Hunt:
