@@ -323,16 +323,19 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         tree = tree_of(self.formula_)
         reads = trees.columns(tree)
         inputs = validation.for_predicting(self, X, reads)
+        messages = []
         for j in reads[reads < self.n_features_in_]:
             low, high = self._box[j]
             if outside := np.count_nonzero((inputs[:, j] < low) | (inputs[:, j] > high)):
-                message = (
+                messages.append(
                     f"{name_of(j, self._names)} is outside [{low:.6g}, {high:.6g}], the range in "
                     f"which the formula was checked, in {outside} of {len(inputs)} rows"
                 )
-                zeros = meets_zero(tree, lambda part: Expression(part)(inputs), len(inputs))
-                message += _AT_ZERO.format(zeros.sum()) * bool(zeros.any())
-                warnings.warn(message, ExtrapolationWarning, stacklevel=3)
+        if messages:
+            zeros = meets_zero(tree, lambda part: Expression(part)(inputs), len(inputs)).sum()
+            ending = _AT_ZERO.format(zeros) if zeros else ""
+            for message in messages:
+                warnings.warn(message + ending, ExtrapolationWarning, stacklevel=3)
         return inputs
 
     def _digits(self, row: int) -> int:
