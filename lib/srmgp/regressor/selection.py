@@ -7,6 +7,7 @@ weights, and cannot end on a higher bound.
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,13 @@ from srmgp.bundles.detector.detection import Bundle
 from srmgp.gp import trees
 from srmgp.gp.evaluate import pack, rmse
 from srmgp.gp.expression import Expression
+from srmgp.gp.primitives import CODES
 from srmgp.regressor import writing
-from srmgp.regressor.curves import diagnosis, domain, pooling, textbook
+from srmgp.regressor.curves import diagnosis, domain, logarithms, pooling, textbook
 from srmgp.regressor.curves import noise as noises
 from srmgp.regressor.curves.forms import Fitted, Form
 from srmgp.regressor.curves.groups import Groups
-from srmgp.regressor.curves.least_squares import FULLY, ROUNDING, LeastSquares, leverages
+from srmgp.regressor.curves.least_squares import AS_MEASURED, FULLY, ROUNDING, LeastSquares, Scale, leverages
 from srmgp.regressor.curves.noise import Noise
 from srmgp.regressor.curves.references import plain_laws
 from srmgp.regressor.curves.starts import LONG_DESCENT, fit_form, undefined_rows
@@ -33,6 +35,7 @@ from srmgp.regressor.search.score import Found, Scorer
 from srmgp.regressor.search.workspace import is_discrete
 
 MAX_REVISIONS = 2  # of the noise. A gross slip can hide the kind of noise until it is gone
+FIRST_ORDER = 0.5  # up to this RMS of log(y / f), weights can stand in for logarithms
 SMALL_TABLE = 500  # rows. In a larger table no formula can bend far for one row
 REFERENCES = 6  # formulas of the front whose residuals are asked about the noise, in a small table
 FEW_COLUMNS = 4  # the plain laws read all of so few, and else those that the best formula reads
@@ -149,6 +152,40 @@ class _Attempt:
         return Entry(fitted, found.error, found.bound, found.approximate)
 
 
+class _LogAttempt(_Attempt):
+    """The same on log|y|, for relative noise where the best formula is far out.
+
+    Weights of 1/f² charge a formula at most 100% for a row, however low it falls, so a poor one
+    would sink to the smallest values.
+    """
+
+    def __init__(self, rows: Observations, request: Request, noise: Noise) -> None:
+        self.measured = rows
+        if form := request.form:
+            problem = LeastSquares(form, *rows[:2], rows.weights * noise.factors, Scale("relative"))
+            values = fit_form(form, *rows[:2], rows.weights * noise.factors, request.start)
+            if not len(undefined_rows(problem, values)):
+                request = request._replace(start=dict(zip(form.constants, values, strict=True)))
+            request = request._replace(form=logarithms.logged(form, np.sign(np.median(rows.y))))
+        initial = [trees.call("log", tree) for tree in request.options.initial]
+        super().__init__(
+            rows._replace(y=np.log(np.abs(rows.y))),
+            request._replace(options=request.options._replace(initial=initial)),
+            Noise("relative", np.sign(noise.factors), Scale("relative")),
+        )
+
+    def front(self) -> list[Entry]:
+        functions = self.options.functions
+        entries = []
+        for entry in super().front():
+            fitted = logarithms.unlogged(entry.fitted, *self.measured[:2], functions)
+            has_its_functions = "exp" in functions or CODES["exp"] not in fitted.tree["op"]
+            is_small = len(fitted.tree) <= self.options.max_size or fitted.form.by_group
+            if fitted.known or (has_its_functions and is_small):
+                entries.append(entry._replace(fitted=fitted))
+        return entries
+
+
 def _first_guess(asked: str, y: np.ndarray) -> Noise:
     kind = "even" if asked == "auto" else asked
     return Noise(kind, noises.factors_for(kind, y, y))
@@ -201,7 +238,18 @@ def _again(
         request = request._replace(options=request.options._replace(initial=initial))
     with warnings.catch_warnings():  # whatever the search has to say, it has said once
         warnings.simplefilter("ignore")
-        return _Attempt(rows, request, noise)
+        attempt = _Attempt(rows, request, noise)
+        if noise.kind == "relative" and _is_far_out(attempt):
+            with suppress(ValueError):  # a form that cannot keep one sign has no logarithm
+                return _LogAttempt(rows, request, noise)
+    return attempt
+
+
+def _is_far_out(attempt: _Attempt) -> bool:
+    X, y, weights = attempt.rows[:3]
+    fitted = min(attempt.front(), key=_preference).fitted
+    logs = noises.log_ratios(y, LeastSquares(fitted.form, X, y, weights).outputs(fitted.values))
+    return bool(np.sqrt(np.mean(logs[weights > 0] ** 2)) > FIRST_ORDER)
 
 
 def _is_exact(ranked: list[Entry], attempt: _Attempt) -> bool:
@@ -340,6 +388,7 @@ def _finished(entry: Entry, rows: Observations, noise: Noise, names: list[str] |
         )
         fitted = domain.in_ordinary_mathematics(fitted, box)
     tree = writing.with_plain_signs(fitted.tree)
+    compared = tree if noise.scale == AS_MEASURED else trees.call("log", tree)
     return FrontRow(
         capacity=fitted.capacity,
         error=entry.error if noise.is_plain else rmse(tree, pack(X, y, weights)),
@@ -350,6 +399,6 @@ def _finished(entry: Entry, rows: Observations, noise: Noise, names: list[str] |
         known=fitted.known,
         approximate=entry.approximate,
         blended=fitted.blended,
-        digits=writing.digits_needed(tree, X, weights * noise.factors, entry.error),
+        digits=writing.digits_needed(compared, X, weights * noise.factors, entry.error),
         estimates=estimate(fitted, X, y, weights, noise, rows.known_errors),
     )

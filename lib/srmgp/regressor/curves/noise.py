@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from srmgp.regressor.curves.forms import Fitted
-from srmgp.regressor.curves.least_squares import ROUNDING, LeastSquares, Scale
+from srmgp.regressor.curves.least_squares import AS_MEASURED, ROUNDING, LeastSquares, Scale
 
 KINDS = ("auto", "even", "counts", "relative", "heavy")
 
@@ -23,6 +23,7 @@ class Noise(NamedTuple):
 
     kind: str
     factors: np.ndarray
+    scale: Scale = AS_MEASURED  # on which the weighted residuals are taken
 
     @property
     def outliers(self) -> np.ndarray:

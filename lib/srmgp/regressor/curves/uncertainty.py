@@ -11,7 +11,7 @@ from scipy import stats
 from srmgp.gp.evaluate import to_blocks
 from srmgp.regressor.curves.forms import Fitted, Form
 from srmgp.regressor.curves.groups import Groups
-from srmgp.regressor.curves.least_squares import ROUNDING, LeastSquares, unit_columns
+from srmgp.regressor.curves.least_squares import AS_MEASURED, ROUNDING, LeastSquares, unit_columns
 from srmgp.regressor.curves.noise import TAIL, Noise, log_ratios
 from srmgp.regressor.search.tuning import RIDGES
 
@@ -67,7 +67,7 @@ def estimate(
     form, values, capacity, known, *_ = fitted
     kept = noise.factors > 0
     rows = int(kept.sum())
-    problem = LeastSquares(form, X, y, weights * noise.factors)
+    problem = LeastSquares(form, X, y, weights * noise.factors, noise.scale)
     residuals = problem.residuals(values)
     jacobian = problem.jacobian(values)
     shrinkage = _shrinkage(jacobian, residuals, fitted)
@@ -89,7 +89,7 @@ def estimate(
     free = np.abs(directions[rank:].T @ directions[rank:]) > math.sqrt(ROUNDING)
     errors[free.diagonal() | np.isnan(errors)] = math.inf
 
-    if noise.kind == "relative" and freedom > 0:
+    if noise.kind == "relative" and noise.scale == AS_MEASURED and freedom > 0:
         shares = log_ratios(y, problem.outputs(values))[kept]
         scatter = math.sqrt(shares @ shares / freedom)
     return Estimates(
@@ -169,7 +169,7 @@ def _interval(
     if kind != "relative":
         return np.asarray(f + reach * np.hypot(estimates.scatter, doubt)).T
     # Even on a log scale. Near a zero of the formula, doubt beyond its size is added as it is.
-    share = np.fmin(doubt / np.abs(f), 1.0)
+    share = np.fmin(doubt / np.abs(f), max(1.0, estimates.scatter))
     beyond = np.copysign(doubt - share * np.abs(f), f)
     ends = f * np.exp(reach * np.hypot(estimates.scatter, share)) + reach * beyond
     return np.sort(ends.T, axis=1)
