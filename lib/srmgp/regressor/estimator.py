@@ -19,13 +19,14 @@ from srmgp import checks
 from srmgp.gp.expression import Expression
 from srmgp.gp.primitives import BASIC_FUNCTIONS
 from srmgp.regressor import export, front, saving, selection, validation, writing
+from srmgp.regressor.attempts import Observations, Request
 from srmgp.regressor.curves import noise as noises
 from srmgp.regressor.curves.spelling import read_form
 from srmgp.regressor.result import ExtrapolationWarning, FrontRow, Regression, UndefinedWarning
 from srmgp.regressor.search.discovery import FUNCTIONS, SearchOptions
 from srmgp.regressor.search.guard import widened_box
 from srmgp.regressor.search.tuning import BATCH
-from srmgp.regressor.selection import Findings, Observations
+from srmgp.regressor.selection import Findings
 from srmgp.risk import vc
 from srmgp.risk.bound import risk_bound
 from srmgp.risk.fitness import PAPER_METHODS
@@ -193,7 +194,7 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
 
     def _request(
         self, rows: Observations, target: str | None, settings: Settings, seed: int, deadline: float
-    ) -> selection.Request:
+    ) -> Request:
         size = math.inf if self.max_size is None else checks.whole("max_size", self.max_size, 1)
         texts = [self.initial] if isinstance(self.initial, str | Expression) else self.initial
         inputs = rows.columns[: self.n_features_in_]
@@ -204,7 +205,7 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
         )
         blend = checks.flag("blend", self.blend) and not (form or rows.groups)  # those want a law
         jobs = validation.jobs(self.n_jobs)
-        return selection.Request(
+        return Request(
             options=SearchOptions(settings.functions, size, initial, bundles, seed, jobs, blend),
             batches=lambda share: self._steps(math.ceil(share * self.children / BATCH), deadline),
             noise=self.noise,

@@ -3,6 +3,7 @@
 import math
 import warnings
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -105,10 +106,13 @@ def remarks(model: SRMRegressor, data: Measurements) -> list[str]:
 
 def _noise(model: SRMRegressor) -> str:
     scatter = model.result_.estimates.scatter
+    share = f"about {100 * scatter:.3g}% of the value"
+    if scatter > 1:
+        share = f"by a factor of about {np.exp(scatter):.3g} either way"
     size = {
         "even": f"even, with a standard deviation of {scatter:.3g}",
         "counts": f"like that of counts, with a variance of {scatter**2:.3g} times the value",
-        "relative": f"relative, about {100 * scatter:.3g}% of the value",
+        "relative": f"relative, {share}",
         "heavy": f"heavy-tailed, with a scale of {scatter:.3g}, so far rows count for less",
     }
     origin = "chosen from the data" if model.noise == "auto" else "as you asked"

@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from srmgp import checks
 from srmgp.regressor import writing
+from srmgp.regressor.attempts import Observations
 from srmgp.regressor.curves import noise as noises
 from srmgp.regressor.curves.forms import Form
 from srmgp.regressor.curves.groups import MAX_GROUPS, Groups
 from srmgp.regressor.result import Regression, column_names
-from srmgp.regressor.selection import Observations
 
 MIN_ROWS = 3
 MAX_JOBS = 1024

@@ -40,6 +40,7 @@ class Scale(NamedTuple):
 
 
 AS_MEASURED = Scale()
+AS_LOGS = Scale("relative")
 
 
 class LeastSquares:

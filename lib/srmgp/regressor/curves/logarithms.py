@@ -1,10 +1,13 @@
-"""To a formula's logarithm and back, for fitting a target that scatters over decades."""
+"""To a formula's logarithm and back, for fitting a target that scatters over decades.
 
-from collections.abc import Sequence
+The logarithm is of y over its geometric mean, the `unit`, so that y's own units change nothing.
+"""
+
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+from scipy import stats
 
 from srmgp.gp import trees
 from srmgp.gp.evaluate import pack
@@ -12,33 +15,43 @@ from srmgp.gp.expression import Expression
 from srmgp.gp.trees import Tree
 from srmgp.regressor.curves.forms import Fitted, Form
 from srmgp.regressor.search.algebra import canonical
+from srmgp.regressor.search.linear import repeatable, values_of
 from srmgp.regressor.search.rewriting import without_logs
 
 
-def logged(form: Form, sign: float) -> Form:
-    """The form of log|y|, for a target of this sign."""
-    template = form.template
-    tree = trees.call("log", _signed(template.tree, sign))
-    return replace(form, template=Expression(tree, template.names, protected=False))
+def unit_of(y: np.ndarray) -> float:
+    """The geometric mean of values of one sign, with that sign."""
+    return float(np.sign(y[0]) * repeatable(stats.gmean(np.abs(y))))
 
 
-def unlogged(fitted: Fitted, X: np.ndarray, y: np.ndarray, functions: Sequence[str]) -> Fitted:
-    """The formula for y, from one for log|y|."""
+def logs_of(y: np.ndarray, unit: float) -> np.ndarray:
+    """log(y / unit), by our own logarithm: numpy's last bit depends on the processor."""
+    return values_of([trees.call("log", trees.variable(0))], y[:, None] / unit)[:, 0]
+
+
+def logged(form: Form, unit: float) -> Form:
+    """The form of log(y / unit)."""
+    ratio = trees.call("mul", trees.constant(1 / unit), form.template.tree)
+    return _with_tree(form, trees.call("log", ratio))
+
+
+def unlogged(fitted: Fitted, X: np.ndarray, unit: float) -> Fitted:
+    """The formula for y, from one for log(y / unit)."""
     form = fitted.form
-    sign = float(np.sign(np.median(y)))
-    tree = form.template.tree
-    if fitted.known:
-        tree = tree[1:] if sign > 0 else tree[2:]
-    elif form.by_group or fitted.shrunken:  # their constants must stay as they are
-        tree = _signed(trees.call("exp", tree), sign)
-    else:
-        tree = canonical(trees.call("exp", fitted.tree), slope=sign)
-        tree = next(islice(without_logs(tree, functions), 1, None), tree)  # with no power rounded
-        form, values = Form.found(tree, pack(X, y, y**-2.0), form.columns, form.groups)
-        return fitted._replace(form=form, values=values)
-    template = Expression(tree, form.template.names, protected=not fitted.known)
-    return fitted._replace(form=replace(form, template=template))
+    if fitted.known:  # drop the three nodes that `logged` put first
+        return fitted._replace(form=_with_tree(form, form.template.tree[3:]))
+    if form.by_group or fitted.shrunken:  # their constants must stay as they are
+        tree = trees.call("mul", trees.constant(unit), trees.call("exp", form.template.tree))
+        return fitted._replace(form=_with_tree(form, tree))
+    tree = canonical(trees.call("exp", fitted.tree))
+    unrounded = islice(without_logs(tree, ["mul", "pow"]), 1, None)
+    tree = next(unrounded, tree)
+    outputs = values_of([tree], X)[:, 0]
+    # The search's log is of |u|, and a whole power of u may be negative.
+    tree = canonical(tree, slope=unit * np.copysign(1, np.median(outputs)))
+    form, values = Form.found(tree, pack(X, outputs), form.columns, form.groups)
+    return fitted._replace(form=form, values=values)
 
 
-def _signed(tree: Tree, sign: float) -> Tree:
-    return tree if sign > 0 else trees.call("neg", tree)
+def _with_tree(form: Form, tree: Tree) -> Form:
+    return replace(form, template=Expression(tree, form.template.names, form.template.protected))
