@@ -12,6 +12,7 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
+from srmgp import SRMRegressor
 from srmgp.problems import laws
 from srmgp.records import kinds, methods, tasks, upkeep
 from srmgp.records.bundle_tasks import Detect
@@ -174,3 +175,9 @@ def test_a_new_version_of_one_kind_leaves_the_others(monkeypatch):
     before = PAPERS.key()
     monkeypatch.setattr(Detect, "VERSION", 99)
     assert PAPERS.key() == before
+
+
+def test_a_new_version_of_the_regressor_has_new_keys(monkeypatch):
+    before = fingerprint(SRMRegressor())
+    monkeypatch.setattr(SRMRegressor, "VERSION", SRMRegressor.VERSION + 1)
+    assert fingerprint(SRMRegressor()) != before

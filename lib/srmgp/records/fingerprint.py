@@ -1,7 +1,8 @@
 """A digest of a user's method: its source, and that of the helpers and values that it names.
 
 It need not see everything, because a stored run is repeated before any is reused (repeats.py).
-Installed code counts by its name. Comments, layout and the version of Python do not count.
+Installed code counts by its name, and an estimator also by any `VERSION`. Comments, layout and the
+version of Python do not count.
 """
 
 import ast
@@ -78,7 +79,8 @@ def _parts(thing: Any) -> list[Any]:
         case set() | frozenset():
             return sorted(thing, key=repr)
         case _ if hasattr(type(thing), "get_params"):
-            return [type(thing), _changed_parameters(thing)]
+            version = [thing.VERSION] if hasattr(type(thing), "VERSION") else []
+            return [type(thing), _changed_parameters(thing), *version]
         case _ if hasattr(thing, "__wrapped__") and not isinstance(thing, partial):
             # Cached, compiled or a class method. Its own state may differ by session.
             return [thing.__wrapped__, vars(thing) if is_users(type(thing)) else None]

@@ -17,7 +17,7 @@ from srmgp.regressor.curves.forms import Fitted, Form
 from srmgp.regressor.curves.groups import Groups
 from srmgp.regressor.curves.least_squares import AS_LOGS, FULLY, ROUNDING, LeastSquares
 from srmgp.regressor.curves.noise import Noise
-from srmgp.regressor.curves.starts import LONG_DESCENT, fit_form, undefined_rows
+from srmgp.regressor.curves.starts import LONG_DESCENT, fit_form, linear_constants, undefined_rows
 from srmgp.regressor.search.discovery import FormulaSearch, SearchOptions
 from srmgp.regressor.search.score import Found, Scorer
 from srmgp.regressor.search.workspace import is_discrete
@@ -128,9 +128,12 @@ class LogAttempt(Attempt):
         self._unit = logarithms.unit_of(y)
         if form := request.form:
             values = fit_form(form, X, y, weights, request.start)
-            if not len(undefined_rows(LeastSquares(form, X, y, weights, AS_LOGS), values)):
-                request = request._replace(start=dict(zip(form.constants, values, strict=True)))
-            request = request._replace(form=logarithms.logged(form, self._unit))
+            start = dict(zip(form.constants, values, strict=True))
+            if len(undefined_rows(LeastSquares(form, X, y, weights, AS_LOGS), values)):
+                # That fit has the wrong sign in some row, so it is no start for a logarithm.
+                linear = [form.constants[k] for k in linear_constants(form)]
+                start = {name: v for name, v in request.start.items() if name not in linear}
+            request = request._replace(form=logarithms.logged(form, self._unit), start=start)
         super().__init__(
             rows._replace(y=logarithms.logs_of(y, self._unit)),
             request._replace(options=request.options._replace(initial=[])),

@@ -86,6 +86,8 @@ class SRMRegressor(RegressorMixin, BaseEstimator):
     '212.7*conc/(0.06412 + conc)'
     """
 
+    VERSION = 1  # raise it with any change that alters a fit, so that stored runs are not reused
+
     def __init__(
         self,
         *,

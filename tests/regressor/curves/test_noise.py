@@ -129,3 +129,31 @@ def test_more_search_keeps_the_noise_and_never_raises_the_bound():
     models = [quick(children=children).fit(inputs, y) for children in (0, 2000, 20_000)]
     assert [model.noise_ for model in models] == ["relative"] * 3
     assert models[0].bound_ >= models[1].bound_ >= models[2].bound_
+
+
+@pytest.mark.parametrize(
+    ("law", "inputs", "high", "seed"),
+    [
+        (np.maximum, 2, 5, 2),
+        (special.agm, 2, 9, 0),
+        (lambda x: np.minimum(x**2, 9 - x), 1, 6, None),
+    ],
+    ids=["maximum", "arithmetic-geometric mean", "corner"],
+)
+@pytest.mark.slow
+def test_what_a_long_approximation_misses_is_neither_outliers_nor_tails(law, inputs, high, seed):
+    x = np.random.default_rng(seed).uniform(0, high, (30, inputs))
+    if seed is None:
+        x = np.linspace(0, high, 20)[:, None]
+    model = quick().fit(x, law(*x.T))
+    assert (model.noise_, model.wild_rows_.tolist()) == ("even", [])
+
+
+def test_a_slip_in_an_exact_law_leaves_the_noise_even():
+    inputs = X[:50]
+    y = 5 * inputs[:, 0] / (2 + inputs[:, 0])
+    y[7] += 1
+    with pytest.warns(WildRowWarning, match="row 7 "):
+        model = quick().fit(inputs, y)
+    assert model.noise_ == "even"
+    assert model.predict(X) == pytest.approx(5 * X[:, 0] / (2 + X[:, 0]))

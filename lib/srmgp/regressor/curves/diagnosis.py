@@ -60,7 +60,8 @@ def diagnose(
     weights = weights / stats.gmean(weights)
     found: list[Hypothesis] = []
     with np.errstate(all="ignore"):
-        for kind in kinds:
+        # Even where relative noise is not on offer, it can show that high values are no outliers.
+        for kind in ["even", "relative"] if list(kinds) == ["even"] else kinds:
             if kind != "heavy" and noises.can_describe(kind, y).all():
                 found += [h for each in references for h in trimmed(each, X, y, weights, kind)]
         if kinds[0] == "heavy":
@@ -78,11 +79,12 @@ def diagnose(
         cheaper = sorted((h for h in found if h.cost < plain.cost), key=_cost)
         # Only the cheapest can vouch for a kind. The others may owe their gain to its outliers.
         vouched = [h.noise.kind for h in cheaper[:1] if check.leaves_only_noise(h)]
-        allowed = [h for h in cheaper if h.noise.kind in (kinds[0], *vouched)]
+        offered = [h for h in cheaper if h.noise.kind in kinds]
+        allowed = [h for h in offered if h.noise.kind in (kinds[0], *vouched)]
         if vouched == ["relative"]:  # its high values are no outliers, even if it is too wide
             allowed = [h for h in allowed if not _is_explained(h, cheaper[0])]
         believed = next(filter(check.is_credible, allowed), plain)
-        large = (h for h in cheaper if plain.cost - h.cost > PROMISING * len(y))
+        large = (h for h in offered if plain.cost - h.cost > PROMISING * len(y))
         promising = next(filter(check.has_lone_outliers, large), believed)
     return Diagnosis(believed.noise, min(believed, promising, key=_cost).noise)
 

@@ -15,8 +15,11 @@ from srmgp.gp.expression import Expression
 from srmgp.gp.trees import Tree
 from srmgp.regressor.curves.forms import Fitted, Form
 from srmgp.regressor.search.algebra import canonical
+from srmgp.regressor.search.guard import has_no_pole, widened_box
 from srmgp.regressor.search.linear import repeatable, values_of
 from srmgp.regressor.search.rewriting import without_logs
+
+SAME = 1e-9  # a share by which two ways to write one function may differ
 
 
 def unit_of(y: np.ndarray) -> float:
@@ -43,14 +46,22 @@ def unlogged(fitted: Fitted, X: np.ndarray, unit: float) -> Fitted:
     if form.by_group or fitted.shrunken:  # their constants must stay as they are
         tree = trees.call("mul", trees.constant(unit), trees.call("exp", form.template.tree))
         return fitted._replace(form=_with_tree(form, tree))
-    tree = canonical(trees.call("exp", fitted.tree))
-    unrounded = islice(without_logs(tree, ["mul", "pow"]), 1, None)
-    tree = next(unrounded, tree)
-    outputs = values_of([tree], X)[:, 0]
-    # The search's log is of |u|, and a whole power of u may be negative.
-    tree = canonical(tree, slope=unit * np.copysign(1, np.median(outputs)))
-    form, values = Form.found(tree, pack(X, outputs), form.columns, form.groups)
+    tree = canonical(_with_powers(canonical(trees.call("exp", fitted.tree)), X), slope=unit)
+    data = pack(X, values_of([tree], X)[:, 0])
+    form, values = Form.found(tree, data, form.columns, form.groups)
     return fitted._replace(form=form, values=values)
+
+
+def _with_powers(tree: Tree, X: np.ndarray) -> Tree:
+    """The same function with u**a for exp(a*log(u)), unless a factor would then overflow."""
+    unrounded = islice(without_logs(tree, ["mul", "pow"]), 1, None)
+    split = next(unrounded, tree)
+    before, after = values_of([tree, split], X).T
+    is_the_same = np.allclose(np.abs(after), before, rtol=SAME, atol=0)
+    if not (is_the_same and has_no_pole(split, widened_box(X))):
+        return tree
+    # The search's log is of |u|, and a whole power of u may be negative.
+    return split if after[0] > 0 else trees.call("neg", split)
 
 
 def _with_tree(form: Form, tree: Tree) -> Form:
