@@ -151,9 +151,9 @@ def test_what_a_long_approximation_misses_is_neither_outliers_nor_tails(law, inp
 
 def test_a_slip_in_an_exact_law_leaves_the_noise_even():
     inputs = X[:50]
-    y = 5 * inputs[:, 0] / (2 + inputs[:, 0])
-    y[7] += 1
+    y = 3 * inputs[:, 0] ** 1.5
+    y[7] += 40
     with pytest.warns(WildRowWarning, match="row 7 "):
         model = quick().fit(inputs, y)
     assert model.noise_ == "even"
-    assert model.predict(X) == pytest.approx(5 * X[:, 0] / (2 + X[:, 0]))
+    assert model.predict(X) == pytest.approx(3 * X[:, 0] ** 1.5)
