@@ -1,7 +1,7 @@
 """What `noise="auto"` makes of tables whose law is hard to find: python benchmarks/noise.py.
 
 Clean tables should have even noise and no outlier. The same with one slip are the control, since
-never naming a row would pass the first test. None of these laws had a part in shaping the rules.
+never naming a row would pass the first test. The third kind has the law in its exponent.
 """
 
 import argparse
@@ -36,6 +36,7 @@ LAWS: dict[str, tuple[Callable[..., np.ndarray], int, tuple[float, float]]] = {
 KINDS = ("clean", "one slip", "decades")
 ROWS = (20, 30, 50, 100)
 TEST_ROWS = 300
+FIRST_SEED = 5  # the earlier ones prompted a rule
 DECADES = 2.0  # the standard deviation of log10(y), where the law is that of the logarithm
 
 
@@ -62,7 +63,7 @@ def trial(kind: str, name: str, rows: int, seed: int) -> dict[str, Any]:
 
 
 def main(seeds: int, out: Path) -> None:
-    cases = list(product(KINDS, LAWS, ROWS, range(seeds)))
+    cases = list(product(KINDS, LAWS, ROWS, range(FIRST_SEED, FIRST_SEED + seeds)))
     index = pd.MultiIndex.from_tuples(cases, names=["kind", "law", "rows", "seed"])
     runs = pd.DataFrame([trial(*case) for case in tqdm(cases)], index)
     out.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import stats
+from scipy import special, stats
 
 from srmgp import SRMRegressor
 
@@ -114,3 +114,11 @@ def test_with_unequal_weights_the_high_values_are_no_outliers():
     y = 3 * x[:, 0] ** 2.5 * rng.lognormal(0, 1.2, 60)
     model = quick().fit(x, y, sample_weight=rng.integers(1, 4, 60))
     assert model.wild_rows_.tolist() == []
+
+
+@pytest.mark.slow
+def test_the_top_of_a_missed_curve_over_many_decades_is_no_outlier():
+    rng = np.random.default_rng(0)
+    x = np.linspace(0.2, 7, 100)
+    y = np.exp(special.gamma(x) / 20) * rng.lognormal(0, 0.1, 100)
+    assert quick().fit(x[:, None], y).wild_rows_.tolist() == []

@@ -81,7 +81,8 @@ def diagnose(
         vouched = [h.noise.kind for h in cheaper[:1] if check.leaves_only_noise(h)]
         offered = [h for h in cheaper if h.noise.kind in kinds]
         allowed = [h for h in offered if h.noise.kind in (kinds[0], *vouched)]
-        if vouched == ["relative"]:  # its high values are no outliers, even if it is too wide
+        # High values that relative noise explains are no outliers, even if it is not believed.
+        if cheaper and cheaper[0].noise.kind == "relative" and (vouched or spans_decades(y)):
             allowed = [h for h in allowed if not _is_explained(h, cheaper[0])]
         believed = next(filter(check.is_credible, allowed), plain)
         large = (h for h in offered if plain.cost - h.cost > PROMISING * len(y))
