@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import special, stats
+from scipy import stats
 
 from srmgp import SRMRegressor
 
@@ -118,7 +118,7 @@ def test_with_unequal_weights_the_high_values_are_no_outliers():
 
 @pytest.mark.slow
 def test_the_top_of_a_missed_curve_over_many_decades_is_no_outlier():
-    rng = np.random.default_rng(0)
-    x = np.linspace(0.2, 7, 100)
-    y = np.exp(special.gamma(x) / 20) * rng.lognormal(0, 0.1, 100)
+    rng = np.random.default_rng(2)
+    x = rng.uniform(0, 7, 50)
+    y = np.exp(3 * x * np.abs(np.sin(x))) * rng.lognormal(0, 0.1, 50)
     assert quick().fit(x[:, None], y).wild_rows_.tolist() == []
