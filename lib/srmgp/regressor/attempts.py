@@ -140,7 +140,7 @@ class LogAttempt(Attempt):
             Noise("relative", np.sign(weighted.noise.factors), AS_LOGS),
         )
         finds = [entry.fitted for entry in weighted.front()]
-        self._kept = [e for f in finds if not (f.known or f.shrunken) for e in self._refitted(f, y)]
+        self._kept = self._refitted([f for f in finds if not (f.known or f.shrunken)], y)
 
     def front(self) -> list[Entry]:
         entries = [
@@ -151,15 +151,17 @@ class LogAttempt(Attempt):
         known = [e for e in entries if e.fitted.known]
         return sorted(_front(finds + self._kept) + known, key=lambda e: e.fitted.capacity)
 
-    def _refitted(self, fitted: Fitted, y: np.ndarray) -> list[Entry]:
-        """A formula for y, fitted and scored on logarithms, if it has the right sign."""
+    def _refitted(self, formulas: list[Fitted], y: np.ndarray) -> list[Entry]:
+        """Those formulas for y that have the right sign, fitted and scored on logarithms."""
         X, _, weights = self.rows[:3]
-        problem = LeastSquares(fitted.form, X, y, weights, AS_LOGS)
-        fitted = fitted._replace(values=problem.descend(fitted.values, ROUNDING, steps=100))
-        if len(undefined_rows(problem, fitted.values)) or not pooling.is_safe(fitted, X):
-            return []
-        logged = fitted._replace(form=logarithms.logged(fitted.form, self._unit))
-        return [entry._replace(fitted=fitted) for entry in _scored([logged], self.rows)]
+        by_logarithm: dict[Form, Fitted] = {}
+        for formula in formulas:
+            problem = LeastSquares(formula.form, X, y, weights, AS_LOGS)
+            fitted = formula._replace(values=problem.descend(formula.values, ROUNDING, steps=100))
+            if not len(undefined_rows(problem, fitted.values)) and pooling.is_safe(fitted, X):
+                by_logarithm[logarithms.logged(fitted.form, self._unit)] = fitted
+        logged = [fitted._replace(form=form) for form, fitted in by_logarithm.items()]
+        return [e._replace(fitted=by_logarithm[e.fitted.form]) for e in _scored(logged, self.rows)]
 
     def _allows(self, fitted: Fitted) -> bool:
         """Whether a formula keeps to the user's functions and size, once it is one for y."""
